@@ -1,0 +1,23 @@
+cmake_minimum_required(VERSION 3.25)
+project(lupi VERSION 0.1.0 LANGUAGES C CXX DESCRIPTION "Learning with privileged information in vision")
+
+option(LUPI_VISION "Build extraction and the command line, which need OpenCV, VLFeat and LibTorch" ON)
+option(LUPI_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(LUPI_BENCH "Build the programs that the benchmarks run" OFF)
+
+include(cmake/Targets.cmake)
+
+add_subdirectory(core)
+add_subdirectory(learn)
+if(LUPI_VISION)
+  add_subdirectory(models)
+  add_subdirectory(extract)
+  add_subdirectory(pipeline)
+endif()
+if(LUPI_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+if(LUPI_BENCH)
+  add_subdirectory(bench)
+endif()

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+
+namespace lupi {
+
+/// Calls `body` for each index, on the threads of the current budget. Calls may nest and share that budget.
+/// The first exception cancels what has not started, and is rethrown.
+void parallel_for(std::size_t count, const std::function<void(std::size_t)>& body);
+
+/// Runs `work` with a budget of `threads`; 0 is every core that the process may use.
+void with_threads(int threads, const std::function<void()>& work);
+
+int thread_budget();
+
+}  // namespace lupi

@@ -1,0 +1,69 @@
+#include "extract/files/array.h"
+
+#include "core/error.h"
+
+namespace lupi {
+
+Features Array::matrix() const {
+  if (shape.empty() || values.empty()) fail("the array is empty, or holds no numbers");
+  return Eigen::Map<const Features>(values.data(), shape[0], std::ssize(values) / shape[0]);
+}
+
+Array Array::permuted(const Indices& order) const {
+  Shape strides(shape.size(), 1);
+  for (std::size_t axis = shape.size(); axis > 1; --axis) strides[axis - 2] = strides[axis - 1] * shape[axis - 1];
+  strides = take(strides, order);
+  Array result{take(shape, order), std::vector<float>(values.size()), texts};
+  Shape position(shape.size());
+  std::int64_t source = 0;
+  for (float& value : result.values) {
+    value = values[source];
+    for (std::size_t axis = shape.size(); axis-- > 0;) {
+      source += strides[axis];
+      if (++position[axis] < result.shape[axis]) break;
+      source -= strides[axis] * std::exchange(position[axis], 0);
+    }
+  }
+  return result;
+}
+
+void Array::set_numbers(std::size_t count, const std::function<double(std::size_t)>& number_at) {
+  values.resize(count);
+  const bool is_vector = contains(shape, static_cast<std::int64_t>(count));
+  for (std::size_t i = 0; i < count; ++i) {
+    const double number = number_at(i);
+    values[i] = static_cast<float>(number);
+    if (is_vector) texts.push_back(std::isnan(number) ? "" : fmt::to_string(number));
+  }
+}
+
+Array Array::from_column_major() const {
+  Indices reversed = all_indices(std::ssize(shape));
+  std::ranges::reverse(reversed);
+  return Array{take(shape, reversed), values, texts}.permuted(reversed);
+}
+
+NamedArrays read_arrays(const fs::path& path) {
+  const std::string extension = extension_of(path);
+  const InputFile readable(path);
+  try {
+    NamedArrays arrays = extension == ".mat"   ? read_matlab(path)
+                         : extension == ".npz" ? read_npz(path)
+                                               : NamedArrays{{"", parse_npy(read_file(path))}};
+    if (arrays.empty()) fail("no array of numbers");
+    return arrays;
+  } catch (const Error& error) {
+    fail("{}: {}", path.string(), error.what());
+  }
+}
+
+const Array* find_array(const NamedArrays& arrays, std::initializer_list<std::string_view> names) {
+  for (const std::string_view wanted : names) {
+    for (const auto& [name, array] : arrays) {
+      if (lower(name) == wanted) return &array;
+    }
+  }
+  return nullptr;
+}
+
+}  // namespace lupi

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <map>
+
+#include "core/matrix.h"
+#include "core/safetensors.h"
+#include "core/text.h"
+
+namespace lupi {
+
+/// An array from a NumPy or MATLAB file, in row-major order.
+struct Array {
+  Shape shape;
+  std::vector<float> values{};
+  /// The elements of a text array, or of a numeric vector spelled exactly, since those serve as ids and labels.
+  Strings texts{};
+
+  /// The first axis by all the others.
+  Features matrix() const;
+
+  /// Axis i of the result is axis order[i] of this one.
+  Array permuted(const Indices& order) const;
+
+  /// Sets the elements from `count` numbers in the order of `shape`.
+  void set_numbers(std::size_t count, const std::function<double(std::size_t)>& number_at);
+
+  /// The array whose elements, in column-major order, are this one's as they stand.
+  Array from_column_major() const;
+};
+
+using NamedArrays = std::map<std::string, Array>;
+
+/// The arrays of a .npy, .npz or .mat file. Python objects are refused: loading them would run code.
+NamedArrays read_arrays(const fs::path& path);
+NamedArrays read_matlab(const fs::path& path);
+NamedArrays read_npz(const fs::path& path);
+Array parse_npy(std::string_view bytes);
+
+/// The array with the first of these names, in any case; or null.
+const Array* find_array(const NamedArrays& arrays, std::initializer_list<std::string_view> names);
+
+std::string npy_bytes(const Features& matrix);
+std::string npy_bytes(const Strings& texts);
+
+/// Writes members, each a name without extension and the bytes of a .npy file.
+void write_npz(const fs::path& path, const std::vector<std::pair<std::string, std::string>>& members);
+
+}  // namespace lupi

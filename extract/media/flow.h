@@ -1,0 +1,28 @@
+#pragma once
+
+#include <opencv2/video/tracking.hpp>
+
+#include "core/options.h"
+
+namespace lupi {
+
+Option flow_option();
+
+/// Dense optical flow between 8-bit grey frames of one size, in pixels.
+class OpticalFlow {
+ public:
+  explicit OpticalFlow(const std::string& method);
+
+  cv::Mat operator()(const cv::Mat& from, const cv::Mat& to);
+
+ private:
+  cv::Ptr<cv::DenseOpticalFlow> solver_;
+};
+
+/// The size with this shorter side at which a frame is processed. Very thin frames are squeezed.
+cv::Size working_size(cv::Size frame, int shorter_side);
+
+/// RGB channels clip(16 [u, v, magnitude] + 128), after Gkioxari and Malik 2015.
+cv::Mat flow_image(const cv::Mat& flow);
+
+}  // namespace lupi

@@ -1,0 +1,94 @@
+#include "extract/media/render.h"
+
+#include <numbers>
+
+#include "extract/media/image.h"
+
+namespace lupi {
+namespace {
+
+constexpr int kViewSide = 256;
+constexpr int kCanvasSide = 2 * kViewSide;       // Averaged down, to smooth the edges.
+constexpr float kRadius = 0.43F * kCanvasSide;   // Inside a network's centre crop.
+
+cv::Matx33f camera_rotation(double azimuth_degrees, double elevation_degrees) {
+  const double a = azimuth_degrees * std::numbers::pi / 180;
+  const double e = elevation_degrees * std::numbers::pi / 180;
+  return cv::Matx33d(1, 0, 0, 0, std::cos(e), -std::sin(e), 0, std::sin(e), std::cos(e)) *
+         cv::Matx33d(std::cos(a), 0, -std::sin(a), 0, 1, 0, std::sin(a), 0, std::cos(a));
+}
+
+cv::Vec3f texel(const cv::Mat& texture, const cv::Vec2f& uv) {
+  const auto wrapped = [](float share, int size) {
+    return std::clamp(cvFloor((share - std::floor(share)) * static_cast<float>(size)), 0, size - 1);
+  };
+  return cv::Vec3f(texture.at<cv::Vec3b>(texture.rows - 1 - wrapped(uv[1], texture.rows), wrapped(uv[0], texture.cols))) /
+         255;
+}
+
+/// An orthographic z-buffer. Faces are lit from both sides, since scraped meshes wind either way.
+class Canvas {
+ public:
+  Canvas(const Mesh& mesh, const cv::Matx33f& rotation) : mesh_(mesh) {
+    screen_.reserve(mesh.vertices.size());
+    for (const Mesh::Vertex& vertex : mesh.vertices) {
+      const cv::Vec3f turned = rotation * vertex.position * kRadius;
+      screen_.emplace_back(kCanvasSide / 2.0F + turned[0], kCanvasSide / 2.0F - turned[1], turned[2]);
+    }
+    for (const Mesh::Triangle& triangle : mesh.triangles) draw(triangle);
+  }
+
+  cv::Mat image() const { return resized(colour_, {kViewSide, kViewSide}); }
+
+ private:
+  void draw(const Mesh::Triangle& triangle) {
+    const auto [i, j, k] = triangle.corners;
+    const cv::Vec3f a = screen_[i];
+    const cv::Vec3f b = screen_[j];
+    const cv::Vec3f c = screen_[k];
+    const auto pixels = [&](int axis) {
+      const auto [low, high] = std::minmax({a[axis], b[axis], c[axis]});
+      return std::pair(std::max(0, cvCeil(low)), std::min(kCanvasSide - 1, cvFloor(high)));
+    };
+    const auto [left, right] = pixels(0);
+    const auto [top, bottom] = pixels(1);
+    const cv::Vec3f normal = (b - a).cross(c - a);
+    if (left > right || top > bottom || std::abs(normal[2]) < 1e-9F) return;
+    const cv::Vec3f light(-0.35F, -0.5F, 0.79F);
+    const float facing = cv::normalize(normal).dot(light) * (normal[2] > 0 ? 1.0F : -1.0F);
+    const float shade = 255 * (0.3F + 0.65F * std::max(facing, 0.0F));
+    const cv::Mat& texture = mesh_.textures[triangle.material];
+    const auto& vertices = mesh_.vertices;
+
+    for (int y = top; y <= bottom; ++y) {
+      for (int x = left; x <= right; ++x) {
+        const cv::Vec2f p(static_cast<float>(x) - a[0], static_cast<float>(y) - a[1]);
+        const float v = (p[0] * (c[1] - a[1]) - p[1] * (c[0] - a[0])) / normal[2];
+        const float w = (p[1] * (b[0] - a[0]) - p[0] * (b[1] - a[1])) / normal[2];
+        const float u = 1 - v - w;
+        const float depth = u * a[2] + v * b[2] + w * c[2];
+        if (std::min({u, v, w}) < -1e-5F || depth <= nearest_(y, x)) continue;
+        nearest_(y, x) = depth;
+        colour_(y, x) = shade * (texture.empty()
+                                     ? u * vertices[i].colour + v * vertices[j].colour + w * vertices[k].colour
+                                     : texel(texture, u * vertices[i].uv + v * vertices[j].uv + w * vertices[k].uv));
+      }
+    }
+  }
+
+  const Mesh& mesh_;
+  std::vector<cv::Vec3f> screen_;
+  cv::Mat3b colour_ = cv::Mat3b(kCanvasSide, kCanvasSide, cv::Vec3b::all(255));
+  cv::Mat1f nearest_ = cv::Mat1f(kCanvasSide, kCanvasSide, -2 * kRadius);
+};
+
+}  // namespace
+
+void render_views(const Mesh& mesh, const std::function<void(const cv::Mat&)>& visit) {
+  for (const double elevation : {20, 0, 40}) {
+    // Half a step off the axes, so that a flat object is never seen edge on.
+    for (int step = 0; step < 12; ++step) visit(Canvas(mesh, camera_rotation(30 * step + 15, elevation)).image());
+  }
+}
+
+}  // namespace lupi

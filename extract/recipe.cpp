@@ -1,0 +1,133 @@
+#include "extract/recipe.h"
+
+#include <vl/generic.h>
+
+#include <opencv2/core.hpp>
+#include <opencv2/core/utils/logger.hpp>
+
+#include "extract/descriptors/bag_of_words.h"
+#include "extract/descriptors/types.h"
+#include "extract/media/pictures.h"
+
+namespace lupi {
+namespace {
+
+std::string resolve_alias(std::string_view name) {
+  const std::string lowered = lower(trim(name));
+  return lowered == "fc7" ? "vgg16" : lowered;
+}
+
+/// Splits at `separator`, except inside a path: a piece stays with the one before it unless it `starts` a new one.
+template <class Starts>
+Strings split_outside_paths(std::string_view text, char separator, const Starts& starts) {
+  Strings pieces;
+  for (const std::string& piece : split(text, separator)) {
+    const bool in_path = !pieces.empty() && pieces.back().find('/') != std::string::npos;
+    if (in_path && !starts(piece)) {
+      pieces.back() += separator + piece;
+    } else {
+      pieces.push_back(piece);
+    }
+  }
+  return pieces;
+}
+
+RecipePart parse_part(std::string_view text, const fs::path& base) {
+  const std::size_t colon = text.find(':');
+  const ExtractorType& type = find_named(extractor_types(), resolve_alias(text.substr(0, colon)), "recipe");
+  RecipePart part{&type, Options(type.options)};
+  if (colon == std::string_view::npos) return part;
+  const auto is_pair = [](const std::string& piece) { return piece.find('=') != std::string::npos; };
+  for (const std::string& pair : split_outside_paths(text.substr(colon + 1), ',', is_pair)) {
+    if (!is_pair(pair)) fail<UsageError>("'{}' in the recipe '{}' must be key=value", pair, text);
+    const std::size_t equals = pair.find('=');
+    const Option& option = find_named(type.options, lower(trim(pair.substr(0, equals))), "option of " + type.name);
+    const std::string value = pair.substr(equals + 1);
+    part.options.set(option, option.type == Option::Type::path ? (base / value).lexically_normal().string() : value);
+  }
+  return part;
+}
+
+}  // namespace
+
+const std::vector<ExtractorType>& extractor_types() {
+  static const std::vector<ExtractorType> types = [] {
+    std::vector<ExtractorType> all = network_types();
+    all.push_back(dsift_type());
+    all.push_back(hog_type());
+    all.push_back(hof_type());
+    all.push_back(joint_trajectory_type());
+    all.push_back(joint_histogram_type());
+    all.push_back(pose_pair_type());
+    all.push_back({"table", "Ready-made features or attributes, as they are", 1, {InputKind::table},
+                   {Option::choice("kind", {"columns", "histogram", "embedding"},
+ "How to normalise. With no recipe given, rows that sum to 1 are histograms"),
+                    pooling_option()}});
+    all.push_back({"dap", "A class-attribute table, as predicted for each item from its main view", 1,
+                   {InputKind::table}, {}});
+    return all;
+  }();
+  return types;
+}
+
+std::string RecipePart::identity(InputKind kind) const {
+  Options relevant = options;
+  for (const Option& option : type->options) {
+    if (option.type == Option::Type::path) relevant.clear(option.name);
+  }
+  for (const Option& option : options_without_effect(kind)) relevant.clear(option.name);
+  return fmt::format("{} v{} {}", type->name, type->version, relevant.to_string());
+}
+
+std::string RecipePart::to_string(bool complete) const {
+  Options shown = options;
+  for (const Option& option : type->options) {
+    if (!complete && options.text(option.name) == option.fallback) shown.clear(option.name);
+  }
+  const std::string pairs = shown.to_string();
+  return pairs.empty() ? type->name : type->name + ":" + pairs;
+}
+
+Recipe parse_recipe(std::string_view text, const fs::path& base) {
+  const auto is_recipe = [](const std::string& piece) {
+    return std::ranges::count(extractor_types(), resolve_alias(split(piece, ':')[0]), &ExtractorType::name) > 0;
+  };
+  Recipe recipe;
+  for (const std::string& part : split_outside_paths(text, '+', is_recipe)) recipe.push_back(parse_part(part, base));
+  return recipe;
+}
+
+std::string to_string(const Recipe& recipe, bool complete) {
+  Strings parts;
+  for (const RecipePart& part : recipe) parts.push_back(part.to_string(complete));
+  return join(parts, "+");
+}
+
+std::unique_ptr<Extractor> make_extractor(const RecipePart& part, const ExtractorContext& context) {
+  return part.needs_vocabulary() ? make_bag_of_words(part, context) : part.type->make(part, context);
+}
+
+std::string problem_of(const std::function<void()>& work) {
+  try {
+    work();
+    return "";
+  } catch (const ExtractorError&) {
+    throw;
+  } catch (const Error& error) {
+    return error.what();
+  } catch (const cv::Exception& error) {
+    return "cannot be decoded: " + join(split(trim(error.err), '\n'), " ");
+  }
+}
+
+void prepare_vision_libraries() {
+  cv::setNumThreads(0);
+  cv::utils::logging::setLogLevel(cv::utils::logging::LOG_LEVEL_SILENT);
+  ::setenv("OPENCV_FFMPEG_LOGLEVEL", "-8", 0);
+}
+
+std::vector<std::pair<std::string, std::string>> vision_library_versions() {
+  return {{"opencv", cv::getVersionString()}, {"vlfeat", vl_get_version_string()}};
+}
+
+}  // namespace lupi

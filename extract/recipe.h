@@ -1,0 +1,57 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "extract/extractor.h"
+
+namespace lupi {
+
+class LocalDescriptor;
+struct RecipePart;
+
+/// An entry in the registry of extractors.
+struct ExtractorType {
+  std::string name;
+  std::string help;
+  int version = 1;  ///< Raise it whenever the output changes, so that cached features are not reused.
+  std::vector<InputKind> reads;
+  OptionList options;
+  /// Exactly one is set, except for ready-made features. A descriptor is encoded against a vocabulary.
+  std::unique_ptr<Extractor> (*make)(const RecipePart&, const ExtractorContext&) = nullptr;
+  std::unique_ptr<LocalDescriptor> (*make_descriptor)(const RecipePart&) = nullptr;
+};
+
+const std::vector<ExtractorType>& extractor_types();
+
+/// `name[:key=value,...]`
+struct RecipePart {
+  const ExtractorType* type = nullptr;
+  Options options;
+
+  bool reads(InputKind kind) const { return contains(type->reads, kind); }
+  bool needs_vocabulary() const { return type->make_descriptor != nullptr; }
+
+  /// The name, the version and every option that bears on this kind of input, except for files' paths.
+  std::string identity(InputKind kind) const;
+
+  /// With every option spelled out, or only those that differ from their defaults.
+  std::string to_string(bool complete = false) const;
+};
+
+/// Parts joined by `+`, whose features are concatenated.
+using Recipe = std::vector<RecipePart>;
+
+/// Relative paths in options are taken from `base`.
+Recipe parse_recipe(std::string_view text, const fs::path& base = fs::current_path());
+std::string to_string(const Recipe& recipe, bool complete = false);
+
+std::unique_ptr<Extractor> make_extractor(const RecipePart& part, const ExtractorContext& context);
+
+/// Keeps OpenCV from starting threads of its own and from printing. Call it once, before any extraction.
+void prepare_vision_libraries();
+
+/// Names and versions.
+std::vector<std::pair<std::string, std::string>> vision_library_versions();
+
+}  // namespace lupi

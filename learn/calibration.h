@@ -1,0 +1,16 @@
+#pragma once
+
+#include "core/matrix.h"
+
+namespace lupi {
+
+struct Calibration {
+  double sharpness = 1;
+  double loss = 0;  ///< The mean cross-entropy, with classes weighted equally.
+};
+
+/// The sharpness at which softmax(sharpness * scores) fits held-out labels best. As in Platt's method, the targets
+/// are softened by one sample's worth, so that it stays finite when every label is right.
+Calibration calibrate(const Matrix& held_out_scores, const Indices& labels);
+
+}  // namespace lupi

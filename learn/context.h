@@ -1,0 +1,53 @@
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include "learn/space.h"
+
+namespace lupi {
+
+/// The privileged view of those among some samples that have one.
+struct Twins {
+  Design design;
+  Indices of;  ///< For each row, the sample's position among those asked for.
+};
+
+/// A training set, with the coordinates that its methods share. Samples are numbered among the labelled ones.
+/// It computes on first use, so only one thread may call it, except where a member says otherwise.
+class Context {
+ public:
+  /// Checks that the parts of the set fit together. Keeps a reference to it.
+  explicit Context(const TrainingSet& set);
+
+  const TrainingSet& set() const { return set_; }
+  int classes() const { return set_.classes; }
+  const Indices& labelled() const { return labelled_; }  ///< Rows of the set.
+  const Indices& labels() const { return labels_; }
+  const Indices& groups() const { return groups_; }
+
+  const Space& main(const SpaceOptions& options);
+
+  /// Of the labelled samples' twins, the mean where one has several. Null if there are none, or only class attributes.
+  const Space* twin_space(const SpaceOptions& options);
+
+  /// The twins of some samples, derived from their labels alone if the set has class attributes.
+  /// Any thread may call the result.
+  std::function<Twins(const Indices&)> twins(const SpaceOptions& options);
+
+  /// All twins of some samples as a collection, under those samples' labels. Any thread may call it.
+  Unpaired twin_collection(const Indices& rows) const;
+
+ private:
+  Twins attribute_twins(const Space& main, const Indices& rows, const SpaceOptions& options) const;
+
+  const TrainingSet& set_;
+  Indices labelled_;
+  Indices labels_;
+  Indices groups_;
+  Indices twin_row_;  ///< For each sample, its row in the twins' space, or -1.
+  std::map<SpaceOptions, std::unique_ptr<Space>> main_;
+  std::map<SpaceOptions, std::unique_ptr<Space>> twins_;
+};
+
+}  // namespace lupi

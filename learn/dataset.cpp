@@ -1,0 +1,164 @@
+#include "learn/dataset.h"
+
+#include <map>
+#include <unordered_set>
+
+#include "core/random.h"
+
+namespace lupi {
+namespace {
+
+std::unordered_set<int> test_sets(const Dataset& data, const Split& split) {
+  const Indices sets = take(data.population.sets, split.test);
+  return {sets.begin(), sets.end()};
+}
+
+Indices relabelled(Indices labels, const Task& task) {
+  for (int& label : labels) label = task.relabel(label);
+  return labels;
+}
+
+Unpaired draw_collection(const Collection& collection, const std::unordered_set<int>& held_out, const Task& task,
+                         const DrawOptions& options, Random& random) {
+  std::map<int, Indices> by_label;
+  for (int item = 0; item < std::ssize(collection.labels); ++item) {
+    const int label = collection.labels[item];
+    if (task.includes(label) && !held_out.contains(collection.sets[item])) by_label[task.relabel(label)].push_back(item);
+  }
+  std::size_t most = options.privileged_per_class > 0 ? options.privileged_per_class : SIZE_MAX;
+  if (task.binary() && task.negative < 0 && by_label.contains(1)) most = std::min(most, by_label[1].size());
+  Indices items;
+  for (const auto& [label, members] : by_label) std::ranges::copy(random.sample(members, most), std::back_inserter(items));
+  std::ranges::sort(items);
+  const auto [rows, owners] = collection.items.rows(items);
+  return {collection.items.view.rows(rows), relabelled(take(collection.labels, owners), task), collection.items.same_space};
+}
+
+Paired draw_twins(const ItemView& paired, const Indices& owners) {
+  Paired drawn;
+  Indices rows;
+  for (std::size_t i = 0; i < owners.size(); ++i) {
+    if (i > 0 && owners[i] == owners[i - 1]) {
+      drawn.twins_of.push_back(drawn.twins_of.back());
+      continue;
+    }
+    Indices& twins = drawn.twins_of.emplace_back();
+    for (const int row : paired.rows_of[owners[i]]) {
+      twins.push_back(static_cast<int>(rows.size()));
+      rows.push_back(row);
+    }
+  }
+  drawn.view = paired.view.rows(rows);
+  return drawn;
+}
+
+/// Gives each labelled sample a row of its own class, using every row once before any is used again.
+Paired improvise_twins(const Unpaired& source, const Indices& labels, Random& random) {
+  Paired drawn{source.view, std::vector<Indices>(labels.size()), true};
+  std::map<int, Indices> unused;
+  for (std::size_t i = 0; i < labels.size() && labels[i] != kUnlabelled; ++i) {
+    Indices& rows = unused[labels[i]];
+    if (rows.empty()) rows = random.sample(indices_where(std::ssize(source.labels), [&](int row) { return source.labels[row] == labels[i]; }), SIZE_MAX);
+    if (rows.empty()) continue;
+    drawn.twins_of[i] = {rows.back()};
+    rows.pop_back();
+  }
+  return drawn;
+}
+
+/// In a binary task the negative class is described by the mean of the classes that it holds.
+ClassAttributes draw_attributes(const ClassAttributes& all, const Task& task) {
+  std::map<int, Indices> rows;
+  for (int row = 0; row < std::ssize(all.labels); ++row) {
+    if (task.includes(all.labels[row])) rows[task.relabel(all.labels[row])].push_back(row);
+  }
+  ClassAttributes drawn{{}, {}, all.predicted};
+  std::vector<Indices> lists;
+  for (const auto& [label, list] : rows) {
+    drawn.labels.push_back(label);
+    lists.push_back(list);
+  }
+  drawn.values = mean_rows(all.values, lists);
+  return drawn;
+}
+
+}  // namespace
+
+Features mean_rows(const Features& x, const std::vector<Indices>& lists) {
+  Features means = Features::Zero(std::ssize(lists), x.cols());
+  for (Index i = 0; i < means.rows(); ++i) {
+    for (const int row : lists[i]) means.row(i) += x.row(row) / static_cast<float>(lists[i].size());
+  }
+  return means;
+}
+
+TrainingSet placebo_of(TrainingSet set, std::uint64_t seed) {
+  Random random(seed, 7);
+  set.placebo = true;
+  if (set.paired) {
+    // Samples without a twin stay without one, so that the control has as many pairs, labelled and not.
+    auto& twins_of = set.paired->twins_of;
+    const Indices with_twins = indices_where(std::ssize(twins_of), [&](int i) { return !twins_of[i].empty(); });
+    const std::vector<Indices> shuffled = random.sample(take(twins_of, with_twins), SIZE_MAX);
+    for (std::size_t i = 0; i < shuffled.size(); ++i) twins_of[with_twins[i]] = shuffled[i];
+  }
+  for (Unpaired& collection : set.unpaired) random.shuffle(collection.labels);
+  return set;
+}
+
+std::pair<Indices, Indices> ItemView::rows(const Indices& items) const {
+  Indices all;
+  Indices owners;
+  for (const int item : items) {
+    all.insert(all.end(), rows_of[item].begin(), rows_of[item].end());
+    owners.resize(all.size(), item);
+  }
+  return {all, owners};
+}
+
+TrainingSet training_set(const Dataset& data, const Split& split, const Task& task, const DrawOptions& options) {
+  const std::unordered_set<int> held_out = test_sets(data, split);
+  Indices items = split.train;
+  const std::size_t labelled_rows = data.main.rows(items).first.size();
+  if (options.with_unlabelled) items.insert(items.end(), split.unlabelled.begin(), split.unlabelled.end());
+  const auto [rows, owners] = data.main.rows(items);
+
+  TrainingSet set{data.main.view.rows(rows), relabelled(take(data.population.labels, owners), task),
+                  take(data.population.sets, owners), task.binary() ? 2 : static_cast<int>(data.population.classes.size())};
+  std::fill(set.labels.begin() + static_cast<Index>(labelled_rows), set.labels.end(), kUnlabelled);
+  if (data.paired) set.paired = draw_twins(*data.paired, owners);
+  Random random(options.seed, 3);
+  for (const Collection& collection : data.unpaired) {
+    set.unpaired.push_back(draw_collection(collection, held_out, task, options, random));
+  }
+  if (data.pair_within_class) set.paired = improvise_twins(set.unpaired[0], set.labels, random);
+  if (data.attributes) set.attributes = draw_attributes(*data.attributes, task);
+  return set;
+}
+
+int count_tied_to_test(const Dataset& data, const Split& split) {
+  const std::unordered_set<int> held_out = test_sets(data, split);
+  int count = 0;
+  for (const Collection& collection : data.unpaired) {
+    for (const int set : collection.sets) count += held_out.contains(set) ? 1 : 0;
+  }
+  return count;
+}
+
+Matrix score_items(const Model& model, const ItemView& main, const Indices& items, const ItemView* paired) {
+  const auto [rows, owners] = main.rows(items);
+  Features twins;
+  if (paired != nullptr && std::ranges::any_of(model.terms, &Model::Term::on_twin)) {
+    twins = mean_rows(paired->view.x, take(paired->rows_of, owners));
+  }
+  const Matrix scores = model.scores(take(main.view.x, rows), twins);
+  Matrix means(std::ssize(items), scores.cols());
+  for (Index i = 0, first = 0; i < means.rows(); ++i) {
+    const Index count = std::ssize(main.rows_of[items[i]]);
+    means.row(i) = scores.middleRows(first, count).colwise().mean();
+    first += count;
+  }
+  return means;
+}
+
+}  // namespace lupi

@@ -1,0 +1,50 @@
+#pragma once
+
+#include "learn/feature_map.h"
+#include "learn/splits.h"
+
+namespace lupi {
+
+/// Items, each with one or more rows of a view: a photo has one, an object one for each of its views.
+struct ItemView {
+  View view;
+  std::vector<Indices> rows_of;
+  bool same_space = false;  ///< As the main view.
+
+  /// The rows of these items, and for each row the item that it belongs to.
+  std::pair<Indices, Indices> rows(const Indices& items) const;
+};
+
+struct Collection {
+  ItemView items;
+  Indices labels;
+  Indices sets;  ///< Numbered with the main items' sets, since the two can be tied.
+};
+
+/// Every item of an experiment, before any split.
+struct Dataset {
+  Population population;
+  ItemView main;
+  std::optional<ItemView> paired{};  ///< Indexed by main item.
+  std::vector<Collection> unpaired{};
+  std::optional<ClassAttributes> attributes{};
+  /// Whether each labelled item gets a twin of its class from the first unpaired source, for the paired methods.
+  bool pair_within_class = false;
+};
+
+struct DrawOptions {
+  int privileged_per_class = 0;  ///< 0 keeps every unpaired item.
+  bool with_unlabelled = true;
+  std::uint64_t seed = 0;
+};
+
+/// What a split may learn from. It has nothing of a test item, nor of any unpaired item that is tied to one.
+TrainingSet training_set(const Dataset& data, const Split& split, const Task& task, const DrawOptions& options);
+
+/// How many unpaired items are tied to a test item.
+int count_tied_to_test(const Dataset& data, const Split& split);
+
+/// A row of scores for each item: the mean over its rows.
+Matrix score_items(const Model& model, const ItemView& main, const Indices& items, const ItemView* paired = nullptr);
+
+}  // namespace lupi

@@ -1,0 +1,43 @@
+#include "learn/method.h"
+
+#include "core/error.h"
+#include "learn/methods/registry.h"
+
+namespace lupi {
+
+const std::vector<Method>& methods() {
+  static const std::vector<Method> all = [] {
+    std::vector<Method> list;
+    for (const auto family : {svm_methods, mmd_methods, lmibpi_methods, shared_space_methods, paired_hinge_methods,
+                              ranking_methods, kcca_methods}) {
+      std::ranges::move(family(), std::back_inserter(list));
+    }
+    return list;
+  }();
+  return all;
+}
+
+Grid checked_grid(const Method& method, const Grid& grid) {
+  Grid checked;
+  for (const auto& [key, values] : grid) {
+    const auto same = std::ranges::find(method.options, name_key(key), [](const Option& one) { return name_key(one.name); });
+    const Option& option = same != method.options.end() ? *same : find_named(method.options, key, "setting of " + method.name);
+    if (values.empty()) fail<UsageError>("{}.{} needs a value", method.name, key);
+    for (const std::string& value : values) checked[option.name].push_back(option.canonical(value));
+  }
+  return checked;
+}
+
+Fit train(std::string_view method, const TrainingSet& set, const TrainOptions& options) {
+  const Method& found = find_named(methods(), method, "method");
+  const bool paired = set.paired || set.attributes;
+  if ((found.needs.pairs && !paired) || (found.needs.privileged && !paired && set.unpaired.empty())) {
+    fail<UsageError>("{} needs {} data", method, found.needs.pairs ? "paired privileged" : "privileged");
+  }
+  TrainOptions checked = options;
+  checked.grid = checked_grid(found, options.grid);
+  Context context(set);
+  return found.train(context, checked);
+}
+
+}  // namespace lupi

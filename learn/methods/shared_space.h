@@ -1,0 +1,12 @@
+#pragma once
+
+#include "learn/methods/binary.h"
+
+namespace lupi {
+
+/// The adaptive SVM (Yang, Yan and Hauptmann 2007), in the variable v = w - w_source:
+///
+///   minimise  |w - w_source|^2 + (C / N) sum hinge(y_i f(x_i))
+HingeProblem adaptive_problem(const Design& samples, const Binary& task, double cost, const Vector& source_weights);
+
+}  // namespace lupi

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+
+#include "core/text.h"
+#include "learn/training_set.h"
+
+namespace lupi {
+
+/// The items to split.
+struct Population {
+  Strings classes;
+  Indices labels;
+  Indices sets;  ///< Items with one number are tied, and stay on one side.
+};
+
+/// All classes; one against the rest; or one against another. In a binary task the positive class has label 1.
+struct Task {
+  int positive = -1;
+  int negative = -1;
+
+  bool binary() const { return positive >= 0; }
+  bool includes(int label) const { return negative < 0 || label == positive || label == negative; }
+  int relabel(int label) const { return binary() && label != kUnlabelled ? static_cast<int>(label == positive) : label; }
+  std::string name(const Strings& classes) const;
+};
+
+/// `kind` is multiclass, one-vs-rest or one-vs-one.
+std::vector<Task> make_tasks(std::string_view kind, int classes);
+
+struct Split {
+  Indices train;
+  Indices unlabelled;
+  Indices test;
+};
+
+struct SplitOptions {
+  int train_per_class = 0;  ///< 0 keeps every label.
+  int test_per_class = 0;   ///< 0 keeps every test item.
+  double test_share = 1.0 / 3;
+  std::uint64_t seed = 0;
+};
+
+/// For each item, whether it is on the test side: whole sets, and as near to the share of each class as they allow
+/// while leaving enough to train on.
+std::vector<bool> choose_test_side(const Population& population, const SplitOptions& options, int repeat);
+
+/// Draws a task's items from the two sides. A class with too few items to train on is an error that names it.
+Split draw_split(const Population& population, const std::vector<bool>& test_side, const Task& task,
+                 const SplitOptions& options, int repeat);
+
+/// The samples held out by each fold: whole groups, with the classes spread evenly. A class keeps a group to train
+/// on in every fold, so samples of a class with one group are never held out.
+std::vector<Indices> make_folds(const Indices& labels, const Indices& groups, int folds, std::uint64_t seed);
+
+}  // namespace lupi

@@ -1,0 +1,106 @@
+#include "pipeline/cache/cache.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <condition_variable>
+#include <cstring>
+
+#include "core/matrix.h"
+#include "core/parallel.h"
+#include "pipeline/console.h"
+
+namespace lupi {
+namespace {
+
+struct Stamp {
+  Digest digest;
+  bool settled = false;  ///< Old enough that another write would show in its times, however coarse they are.
+};
+
+std::optional<Stamp> stamp_of(const fs::path& file) {
+  struct stat status{};
+  if (::stat(file.c_str(), &status) != 0) return std::nullopt;
+  // The name, since inodes of different file systems can agree; not the folder, so that moving one costs nothing.
+  const std::string_view name = std::string_view(file.native()).substr(file.native().rfind('/') + 1);
+  const std::array<std::int64_t, 7> fields{status.st_size,         status.st_mtim.tv_sec,
+                                           status.st_mtim.tv_nsec, status.st_ctim.tv_sec,
+                                           status.st_ctim.tv_nsec, static_cast<std::int64_t>(status.st_ino),
+                                           static_cast<std::int64_t>(digest_of(name).low)};
+  return Stamp{digest_of(bytes_of(fields.data(), fields.size())),
+               std::time(nullptr) - std::max(status.st_mtim.tv_sec, status.st_ctim.tv_sec) > 2};
+}
+
+}  // namespace
+
+fs::path cache_folder(const std::string& given) {
+  if (!given.empty()) return given;
+  const std::string set = environment("LUPI_CACHE");
+  return set.empty() ? user_cache_folder() / "lupi" : fs::path(set);
+}
+
+Cache::Cache(fs::path root)
+    : root_(std::move(root)), flusher_([this](const std::stop_token& stop) {
+        std::mutex idle;
+        std::condition_variable_any never;
+        std::unique_lock lock(idle);
+        for (bool stopping = false; !stopping;) {
+          stopping = never.wait_for(lock, stop, std::chrono::seconds(2), [&] { return stop.stop_requested(); });
+          try {
+            flush();
+          } catch (const std::exception&) {  // The store reports it to its next caller.
+            continue;
+          }
+        }
+      }) {}
+
+bool Cache::is_writable(const fs::path& root) {
+  std::error_code failed;
+  fs::create_directories(root, failed);
+  return !failed && ::access(root.c_str(), W_OK) == 0;
+}
+
+Store& Cache::store(const std::string& identity) {
+  const std::string name = fmt::format("{}-{:016x}", identity.substr(0, identity.find(' ')), digest_of(identity).low);
+  const std::scoped_lock lock(mutex_);
+  return stores_.try_emplace(identity, root_.empty() ? fs::path() : root_ / name, identity).first->second;
+}
+
+void Cache::flush() {
+  const std::scoped_lock lock(mutex_);
+  for (auto& [identity, store] : stores_) store.flush();
+}
+
+std::vector<FileDigest> digest_files(const std::vector<const fs::path*>& files, Cache& cache) {
+  std::vector<FileDigest> digests(files.size());
+  std::vector<Digest> stamps(files.size());
+  parallel_for(files.size(), [&](std::size_t i) { digests[i].stamp = stamps[i] = stamp_of(*files[i]).value_or(Stamp()).digest; });
+
+  Store& store = cache.store("file-hashes v1");
+  std::vector<bool> known(files.size());
+  store.read(stamps, [&](std::size_t i, std::string_view value) {
+    known[i] = value.size() == sizeof(Digest);
+    if (known[i]) std::memcpy(&digests[i].content, value.data(), sizeof(Digest));
+  });
+  const Indices unknown = indices_where(std::ssize(files), [&](int i) { return !known[i]; });
+  Progress progress("hash", unknown.size());
+  parallel_for(unknown.size(), [&](std::size_t u) {
+    const fs::path& file = *files[unknown[u]];
+    FileDigest& digest = digests[unknown[u]];
+    const Stamp before = stamp_of(file).value_or(Stamp());
+    try {
+      digest = {digest_of_file(file), before.digest, ""};
+    } catch (const Error& error) {
+      digest.problem = error.what();
+    }
+    if (digest.problem.empty() && before.settled && is_unchanged(file, before.digest)) {
+      store.put(before.digest, std::string(bytes_of(&digest.content, 1)));
+    }
+    progress.advance();
+  });
+  return digests;
+}
+
+bool is_unchanged(const fs::path& file, const Digest& stamp) { return stamp_of(file).value_or(Stamp()).digest == stamp; }
+
+}  // namespace lupi

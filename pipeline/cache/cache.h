@@ -1,0 +1,44 @@
+#pragma once
+
+#include <thread>
+
+#include "pipeline/cache/store.h"
+
+namespace lupi {
+
+/// `given` if it is not empty; else $LUPI_CACHE; else lupi in the user's cache folder.
+fs::path cache_folder(const std::string& given);
+
+/// A folder of stores. It flushes them every two seconds, which bounds what a crash loses.
+class Cache {
+ public:
+  /// With an empty root nothing is cached.
+  explicit Cache(fs::path root);
+
+  /// Whether this process could write a cache there.
+  static bool is_writable(const fs::path& root);
+
+  /// The store for values that are computed in the way that `identity` describes; its first word names the folder.
+  Store& store(const std::string& identity);
+  void flush();
+
+ private:
+  fs::path root_;
+  std::mutex mutex_;
+  std::map<std::string, Store> stores_;
+  std::jthread flusher_;
+};
+
+struct FileDigest {
+  Digest content;
+  Digest stamp;         ///< Of the size, times and inode at which the content was read.
+  std::string problem;  ///< Why it could not be read.
+};
+
+/// Hashes files, except those whose stamp is as the cache remembers it.
+std::vector<FileDigest> digest_files(const std::vector<const fs::path*>& files, Cache& cache);
+
+/// Whether a file is as it was when it was hashed.
+bool is_unchanged(const fs::path& file, const Digest& stamp);
+
+}  // namespace lupi

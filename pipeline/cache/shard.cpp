@@ -1,0 +1,80 @@
+#include "pipeline/cache/shard.h"
+
+#include <algorithm>
+#include <numeric>
+
+namespace lupi {
+namespace {
+
+constexpr StoredFormat kShardFormat{"lupi-shard", 1, "values"};
+
+}  // namespace
+
+Shard::Shard(const fs::path& path)
+    : file_(path, kShardFormat),
+      keys_(file_.values<Digest>("keys")),
+      offsets_(file_.values<std::uint64_t>("offsets")),
+      checksums_(file_.values<std::uint64_t>("checksums")) {
+  if (offsets_.size() != keys_.size() + 1 || checksums_.size() != keys_.size() || !std::ranges::is_sorted(offsets_) ||
+      offsets_.back() != file_.entry("values").size) {
+    fail("{} is damaged: its index does not fit its values", path.string());
+  }
+}
+
+std::string Shard::encode(const std::map<Digest, std::string>& entries, const std::string& identity) {
+  std::vector<Digest> keys;
+  std::vector<std::uint64_t> offsets{0};
+  std::vector<std::uint64_t> checksums;
+  std::string values;
+  for (const auto& [key, value] : entries) {
+    keys.push_back(key);
+    checksums.push_back(digest_of(value).low);
+    values += value;
+    offsets.push_back(values.size());
+  }
+  const std::int64_t count = std::ssize(keys);
+  return encode_safetensors({{"keys", "U64", {count, 2}, bytes_of(keys.data(), keys.size())},
+                             {"offsets", "U64", {count + 1}, bytes_of(offsets.data(), offsets.size())},
+                             {"checksums", "U64", {count}, bytes_of(checksums.data(), checksums.size())},
+                             {"values", "U8", {std::ssize(values)}, values}},
+                            {{"identity", identity}}, kShardFormat);
+}
+
+void Shard::read(const std::vector<std::size_t>& positions, const std::function<void(std::size_t, std::string_view)>& visit) const {
+  // Values that lie close together come in one read.
+  constexpr std::uint64_t kLongestGap = 8U << 10U;
+  constexpr std::uint64_t kLongestRead = 256U << 10U;
+  const std::uint64_t base = file_.entry("values").offset;
+  std::string buffer;
+  for (std::size_t first = 0, last = 0; first < positions.size(); first = last) {
+    const std::uint64_t start = offsets_[positions[first]];
+    std::uint64_t end = start;
+    while (last < positions.size() && end - start < kLongestRead && offsets_[positions[last]] <= end + kLongestGap) {
+      end = offsets_[positions[last++] + 1];
+    }
+    buffer.resize(end - start);
+    file_.file().read(base + start, buffer);
+    for (const std::size_t i : std::span(positions).subspan(first, last - first)) {
+      const std::string_view value = std::string_view(buffer).substr(offsets_[i] - start, offsets_[i + 1] - offsets_[i]);
+      if (digest_of(value).low == checksums_[i]) visit(i, value);
+    }
+  }
+}
+
+void Shard::read_all(const std::function<void(std::size_t, std::string_view)>& visit) const {
+  std::vector<std::size_t> positions(keys_.size());
+  std::iota(positions.begin(), positions.end(), 0);
+  read(positions, visit);
+}
+
+std::vector<fs::path> shards_in(const fs::path& folder) {
+  std::vector<fs::path> shards;
+  std::error_code absent;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, absent)) {
+    if (entry.path().extension() == kShardExtension && entry.path().stem().string().size() == 32) shards.push_back(entry.path());
+  }
+  std::ranges::sort(shards);
+  return shards;
+}
+
+}  // namespace lupi

@@ -1,0 +1,229 @@
+#include "pipeline/run.h"
+
+#include "core/csv.h"
+#include "core/json.h"
+#include "pipeline/console.h"
+#include "pipeline/output_folder.h"
+#include "pipeline/report/report.h"
+#include "pipeline/stages/summary.h"
+#include "pipeline/stages/training.h"
+#include "pipeline/stages/vocabularies.h"
+
+namespace lupi {
+namespace {
+
+Share parse_share(const Experiment& experiment, Stage last) {
+  if (!experiment.options.has("shard")) return {};
+  const Strings parts = split(experiment.options.text("shard"), '/');
+  if (parts.size() != 2 || (last != Stage::extract && last != Stage::evaluate)) fail<UsageError>("--shard is i/n, for the commands extract and evaluate");
+  const auto number = [](const std::string& text, double most) {
+    return static_cast<std::uint64_t>(to_number(Option::integer("--shard", "", 1, most, "").canonical(text)).value_or(1));
+  };
+  const std::uint64_t count = number(parts[1], 1e6);
+  return {number(parts[0], static_cast<double>(count)) - 1, count};
+}
+
+/// One experiment on its way through the stages.
+class Run {
+ public:
+  Run(Experiment experiment, Stage last, Cache& cache)
+      : experiment_(std::move(experiment)), last_(last), cache_(cache), share_(parse_share(experiment_, last)) {}
+
+  void go() {
+    if (options().has("export")) check_export_format(options().text("export"));
+    scan_sources();
+    if (last_ == Stage::scan) return;
+    open_output();
+    // A plan that cannot work is refused before anything is extracted.
+    if (last_ >= Stage::evaluate) make_plan(assemble(study_, {}, experiment_), experiment_);
+    std::vector<Extracted> features = extract();
+    if (last_ == Stage::extract) {
+      write_common();
+      return;
+    }
+    const Assembly assembly = assemble(study_, std::move(features), experiment_);
+    const Plan plan = make_plan(assembly, experiment_);
+    for (const Strings& notes : {assembly.notes, plan.notes}) {
+      for (const std::string& note : notes) say("evaluate: {}", notes_.emplace_back(note));
+    }
+    const Results results = evaluate(assembly, plan, experiment_, cache_, share_);
+    if (output_) conclude(assembly, plan, results, *output_);
+  }
+
+ private:
+  const Options& options() const { return experiment_.options; }
+
+  void scan_sources() {
+    for (const std::string& note : experiment_.notes) say("note: {}", notes_.emplace_back(note));
+    study_ = scan(experiment_);
+    experiment_.set("media", name_of(study_.main().media));
+    experiment_.set("features", to_string(study_.main().recipe, true));
+    for (std::size_t s = 1; s < study_.sources.size(); ++s) {
+      experiment_.privileged[s - 1].media = name_of(study_.sources[s].media);
+      experiment_.privileged[s - 1].features = to_string(study_.sources[s].recipe, true);
+    }
+    if (last_ != Stage::scan) {
+      for (const std::string& line : describe(study_)) say("scan: {}", line);
+      return;
+    }
+    const Extraction hashed(study_.sources, cache_, {});
+    Strings lines = describe(study_);
+    std::ranges::move(assemble(study_, {}, experiment_).notes, std::back_inserter(lines));
+    for (const Source& source : study_.sources) {
+      for (const auto& [path, reason] : source.skipped) lines.push_back(fmt::format("cannot be used: {}: {}", path, reason));
+    }
+    fmt::print("{}\n\n{}", join(lines, "\n"), class_table(study_));
+  }
+
+  void open_output() {
+    if (last_ >= Stage::evaluate && !options().has("output")) experiment_.set("output", fs::absolute("lupi-out"));
+    if (!options().has("output") || options().has("shard")) return;
+    Strings names{"experiment.toml", "skipped.csv", "summary.json"};
+    if (last_ >= Stage::evaluate) names.insert(names.end(), {"results.csv", "splits.csv"});
+    if (last_ >= Stage::train) names.insert(names.end(), {"model.lupi", "predictions.csv"});
+    if (last_ >= Stage::report) names.emplace_back("report.html");
+    output_.emplace(options().text("output"), names);
+  }
+
+  std::vector<Extracted> extract() {
+    const Stopwatch watch;
+    const bool exporting = options().has("export") && !options().has("shard");
+    Extraction extraction(study_.sources, cache_, {options().text("device"), last_ > Stage::extract || exporting, last_ == Stage::extract ? share_ : Share()});
+    vocabularies_ = extraction.find_vocabularies();
+    std::vector<Extracted> features = extraction.run(vocabularies_);
+    std::size_t extracted = 0;
+    std::size_t cached = 0;
+    for (std::size_t s = 0; s < features.size(); ++s) {
+      extracted += features[s].extracted;
+      cached += features[s].cached;
+      skipped_.insert(skipped_.end(), study_.sources[s].skipped.begin(), study_.sources[s].skipped.end());
+    }
+    summary_.update({{"extracted", extracted}, {"cached", cached}, {"skipped", skipped_.size()}});
+    say("extract: {} extracted, {} cached, {} skipped, in {}", extracted, cached, skipped_.size(), duration_text(watch.seconds()));
+    for (std::size_t i = 0; i < std::min<std::size_t>(skipped_.size(), output_ ? 5 : 100); ++i) say("  skipped {}: {}", skipped_[i].path, skipped_[i].reason);
+    try {
+      for (const Source& source : study_.sources) check_skipped(source, options().flag("strict"));
+    } catch (const Error&) {
+      if (output_ && output_->written("summary.json").empty()) write_common();  // For the list, but never at the price of earlier results.
+      throw;
+    }
+    if (exporting) export_features(features[0].items);
+    return features;
+  }
+
+  void export_features(const ItemView& features) const {
+    const auto [rows, owners] = features.rows(all_indices(std::ssize(features.rows_of)));
+    FeatureTable table{take(features.view.x, rows)};
+    for (std::size_t r = 0; r < rows.size(); ++r) {
+      const Item& item = study_.main().items[owners[r]];
+      const Indices& own = features.rows_of[owners[r]];
+      table.ids.push_back(own.size() == 1 ? item.id : fmt::format("{}#{:0{}}", item.id, rows[r] - own[0], std::to_string(own.size()).size()));
+      table.labels.push_back(item.label);
+    }
+    write_feature_table(options().text("export"), table);
+    say("extract: wrote {} x {} features to {}", table.features.rows(), table.features.cols(), options().text("export"));
+  }
+
+  /// What tells one run from another: the options that shape results, and the data.
+  Digest identity() const {
+    Experiment shaping = experiment_;
+    for (const char* const name : {"output", "cache", "threads", "export", "device", "strict"}) shaping.options.clear(name);
+    Hasher hasher;
+    hasher.add(shaping.to_toml());
+    for (const Source& source : study_.sources) {
+      hasher.add(bytes_of(source.table.features.data(), source.table.features.size()));
+      for (const Item& item : source.items) {
+        hasher.add(item.id).add(item.label).add(item.group);
+        for (const Input& input : item.inputs) hasher.add(input.content);
+      }
+    }
+    for (const auto& [name, file] : experiment_.scores) hasher.add(digest_of_file(file));
+    if (options().has("splits")) hasher.add(digest_of_file(options().text("splits")));
+    return hasher.digest();
+  }
+
+  void write_common() {
+    if (!output_) return;
+    output_->begin(identity());
+    output_->write("experiment.toml", experiment_.to_toml());
+    std::string skipped = "path,reason\n";
+    for (const auto& [path, reason] : skipped_) skipped += csv_line({path, reason});
+    output_->write("skipped.csv", skipped);
+    std::map<std::string, Digest> copies;
+    for (std::size_t s = 0; s < vocabularies_.size(); ++s) {
+      for (std::size_t p = 0; p < vocabularies_[s].size(); ++p) {
+        if (!vocabularies_[s][p]) continue;
+        std::string name = "vocabulary-" + study_.sources[s].recipe[p].type->name;
+        if (copies.contains(name) && copies[name] != vocabularies_[s][p]->digest()) name += fmt::format("-{}-{}", s, p);
+        if (copies.try_emplace(name, vocabularies_[s][p]->digest()).second) output_->write(name + ".safetensors", encode_vocabulary(*vocabularies_[s][p]));
+      }
+    }
+    // An earlier stage, run again, keeps what later ones said of the same run.
+    const std::string earlier = output_->written("summary.json");
+    Json summary = earlier.empty() ? Json::object() : Json::parse(earlier);
+    summary.update(summary_);
+    for (const auto& [name, version] : versions()) summary["versions"][name] = version;
+    output_->write("summary.json", dump_json(summary, 2) + '\n');
+  }
+
+  void conclude(const Assembly& assembly, const Plan& plan, const Results& results, OutputFolder& output) {
+    const TeacherCheck teacher = check_teacher(assembly.data, plan);
+    const Findings findings = summarise(assembly, plan, results, teacher, experiment_);
+    summary_.update(findings_json(findings));
+    summary_["classes"] = study_.classes;
+    std::optional<SavedModel> saved;
+    if (last_ >= Stage::train) {
+      saved = train_final_model(study_, vocabularies_[0], assembly, plan, results, experiment_, cache_);
+      saved->columns = study_.main().table.columns;
+      summary_["model"] = {{"method", saved->method}, {"settings", saved->settings}};
+    }
+    cache_.flush();
+    write_common();
+    output.write("results.csv", results_csv(plan, results));
+    output.write("splits.csv", splits_csv(plan.trials, assembly));
+    if (saved) {
+      output.write("model.lupi", encode_model(*saved, options().flag("embed-weights")));
+      const Indices own = indices_where(std::ssize(assembly.items), [&](int i) { return !assembly.items[i]->external; });
+      Strings ids;
+      for (const int i : own) ids.push_back(assembly.items[i]->id);
+      output.write("predictions.csv", predictions_csv(*saved, assembly.data.main, own, ids, options().number("min-score")));
+    }
+    if (last_ >= Stage::report) {
+      for (const auto& [name, text] : report_files({study_, assembly, plan, results, findings, teacher, skipped_, notes_}, cache_)) output.write(name, text);
+    }
+    for (const Standing& standing : findings.standings) {
+      if (standing.unconverged > 0) say("note: {} stopped at its iteration limit in {}", standing.name, counted(standing.unconverged, "split"));
+    }
+    say("wrote {}", output.path().string());
+    if (!findings.standings.empty()) fmt::print("\n{}", aligned(standings_table(findings)));
+    if (const auto& test = findings.friedman) fmt::print("\nFriedman p = {:.3f}; Nemenyi's critical difference is {:.2f} ranks.\n", test->p, test->critical_difference);
+    fmt::print("\n{}\n", findings.sentence);
+  }
+
+  Experiment experiment_;
+  Stage last_;
+  Cache& cache_;
+  Share share_;
+  Study study_;
+  std::vector<Vocabularies> vocabularies_;
+  std::vector<Skipped> skipped_;
+  Strings notes_;
+  std::optional<OutputFolder> output_;
+  Json summary_ = Json::object();
+};
+
+}  // namespace
+
+void run_experiment(Experiment experiment, Stage last, Cache& cache) {
+  Run(std::move(experiment), last, cache).go();
+  cache.flush();
+}
+
+std::vector<std::pair<std::string, std::string>> versions() {
+  auto all = vision_library_versions();
+  all.insert(all.begin(), {{"lupi", LUPI_VERSION}, {"libtorch", LUPI_TORCH_VERSION},
+                           {"eigen", fmt::format("{}.{}.{}", EIGEN_MAJOR_VERSION, EIGEN_MINOR_VERSION, EIGEN_PATCH_VERSION)}});
+  return all;
+}
+
+}  // namespace lupi

@@ -1,0 +1,59 @@
+#pragma once
+
+#include "extract/files/feature_table.h"
+#include "extract/recipe.h"
+#include "pipeline/experiment.h"
+
+namespace lupi {
+
+enum class Media { images, views, frames, videos, meshes, skeletons, boxes, attributes, table };
+
+const Strings& media_names();
+Media media_named(std::string_view name);
+inline const std::string& name_of(Media media) { return media_names()[static_cast<int>(media)]; }
+InputKind input_kind(Media media);
+
+struct Item {
+  std::string id;
+  std::string label{};   ///< Empty if it has none.
+  std::string group{};   ///< A subject or source video, which items of other sources may share.
+  std::string folder{};  ///< A folder that ties it to other items of this source.
+  std::vector<Input> inputs{};  ///< One, or one for each view.
+  Indices table_rows{};         ///< In place of inputs, for ready-made features.
+  bool test = false;      ///< In a given test set.
+  bool external = false;  ///< Came from --test.
+  bool wanted = true;     ///< Part of this experiment. The others still shape the vocabulary.
+};
+
+struct Skipped {
+  std::string path;
+  std::string reason;
+};
+
+/// What a path holds, before anything is decoded.
+struct Source {
+  SourceSpec spec;
+  Media media = Media::images;
+  std::vector<Item> items{};  ///< In id order.
+  FeatureTable table{};
+  std::vector<Skipped> skipped{};
+  Recipe recipe{};
+  Strings notes{};
+};
+
+struct ScanOptions {
+  std::string label{};  ///< The regex that takes a class from a file name.
+  std::string group{};  ///< The regex that takes a group from an id.
+  /// For `predict`: what the model was trained on, and its classes.
+  std::optional<Media> trained_on{};
+  Strings known_classes{};
+  bool boxes_if_present = false;  ///< Whether box files beside images make this a source of boxes.
+};
+
+/// Reads a tree of class folders, a manifest, a table or one file. Finding nothing is an error.
+Source scan_source(const SourceSpec& spec, const ScanOptions& options);
+
+/// The recipe that the spec names; else `inherited`, if it can read this source; else the medium's default.
+Recipe choose_recipe(const Source& source, const Recipe& inherited);
+
+}  // namespace lupi

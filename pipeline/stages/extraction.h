@@ -1,0 +1,72 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "learn/dataset.h"
+#include "pipeline/cache/cache.h"
+#include "pipeline/sources/source.h"
+
+namespace lupi {
+
+/// The i-th of n parts of some work, counted from 0.
+struct Share {
+  std::uint64_t index = 0;
+  std::uint64_t count = 1;
+
+  bool includes(const Digest& key) const { return key.low % count == index; }
+};
+
+/// For each part of a recipe, its vocabulary; null where it needs none.
+using Vocabularies = std::vector<std::shared_ptr<const Vocabulary>>;
+
+struct ExtractionOptions {
+  std::string device = "cpu";
+  bool keep = true;  ///< Whether the features are wanted, or only the cache is to be filled.
+  Share share{};
+};
+
+/// A source's features, by item. An item that is not wanted, or could not be read, has no rows.
+struct Extracted {
+  ItemView items;
+  std::size_t extracted = 0;
+  std::size_t cached = 0;
+};
+
+/// The inputs of some sources on their way to features.
+class Extraction {
+ public:
+  /// Hashes the sources' files. Inputs that cannot be read go to their source's skipped list.
+  Extraction(std::span<Source> sources, Cache& cache, ExtractionOptions options);
+
+  /// For each source. Sources with one recipe share the first one's vocabulary.
+  std::vector<Vocabularies> find_vocabularies();
+
+  /// Extracts what the cache lacks. Inputs that fail go to their source's skipped list.
+  std::vector<Extracted> run(const std::vector<Vocabularies>& vocabularies);
+
+ private:
+  struct Channel;
+  void hash_inputs();
+  void extract_missing(const std::vector<Channel*>& channels);
+  void record(Channel& channel, const Input& input, Outcome outcome);
+  Extracted assemble(Source& source, const std::vector<Channel*>& channels) const;
+  ExtractorContext context_for(const Source& source, std::shared_ptr<const Vocabulary> vocabulary) const;
+
+  std::span<Source> sources_;
+  Cache& cache_;
+  ExtractionOptions options_;
+  std::vector<const fs::path*> files_;
+  std::vector<FileDigest> digests_;
+  std::vector<std::pair<const Input*, std::size_t>> first_file_;  ///< Sorted; each input's place among the files.
+};
+
+/// The layout that a source's features will have, known before any are extracted.
+Layout planned_layout(const Source& source);
+
+/// What stands for an input in messages: its file, or its folder of frames.
+std::string input_name(const Input& input, const std::string& id);
+
+/// Throws if more than 5% of a source was skipped, or anything at all when `strict`.
+void check_skipped(const Source& source, bool strict);
+
+}  // namespace lupi

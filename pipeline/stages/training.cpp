@@ -1,0 +1,74 @@
+#include "pipeline/stages/training.h"
+
+#include <unordered_set>
+
+#include "learn/metrics.h"
+#include "pipeline/console.h"
+
+namespace lupi {
+namespace {
+
+Split every_label(const Assembly& assembly) {
+  const Population& population = assembly.data.population;
+  Split split{{}, {}, indices_where(std::ssize(assembly.items), [&](int i) { return assembly.items[i]->test; })};
+  const Indices sets = take(population.sets, split.test);
+  const std::unordered_set<int> held_out(sets.begin(), sets.end());
+  for (int i = 0; i < std::ssize(assembly.items); ++i) {
+    if (!held_out.contains(population.sets[i])) (population.labels[i] == kUnlabelled ? split.unlabelled : split.train).push_back(i);
+  }
+  const Vector counts = class_counts(take(population.labels, split.train), static_cast<int>(population.classes.size()));
+  if (Index empty = 0; counts.minCoeff(&empty) == 0) fail("class '{}' has no usable item to train on; leave it out with --classes", population.classes[empty]);
+  return split;
+}
+
+/// One contender if the evaluation's cross-validation can choose; else all that could be saved.
+std::vector<Contender> candidates(const Plan& plan, const Results& results) {
+  Indices savable = indices_where(std::ssize(plan.contenders), [&](int c) {
+    return plan.contenders[c].kind == Contender::Kind::real && !plan.contenders[c].method->needs.twins_at_test;
+  });
+  if (savable.empty()) return {{"svm", Contender::Kind::real, &find_named(methods(), "svm", "method")}};
+  const auto validation = [&](int c) {
+    double total = plan.contenders[c].name == "auto" ? HUGE_VAL : 0;
+    for (const auto& trial : results) total += std::isnan(trial[c].validation) ? 0 : trial[c].validation;
+    return total;
+  };
+  const int best = std::ranges::max(savable, {}, validation);
+  return take(plan.contenders, validation(best) > 0 ? Indices{best} : savable);
+}
+
+}  // namespace
+
+SavedModel train_final_model(const Study& study, const Vocabularies& vocabularies, const Assembly& assembly, const Plan& plan,
+                             const Results& results, const Experiment& experiment, Cache& cache) {
+  const Split split = every_label(assembly);
+  const std::vector<Contender> contenders = candidates(plan, results);
+  const DataDigests digests(assembly.data);
+  Hasher key;
+  key.add(split.train).add(split.unlabelled);
+  for (const Contender& contender : contenders) key.add(training_key(digests, contender, train_options(experiment, *contender.method, -1), experiment));
+
+  SavedModel saved{study.classes, study.main().media, study.main().recipe, vocabularies};
+  Store& store = cache.store("models v1");
+  if (const auto bytes = store.get(key.digest())) {
+    SavedModel earlier = read_model(MemoryFile(*bytes).path());
+    std::tie(saved.model, saved.method, saved.settings) = std::tuple(std::move(earlier.model), earlier.method, earlier.settings);
+    say("train: {} reused", saved.method);
+    return saved;
+  }
+  const Stopwatch watch;
+  const TrainingSet set = training_set(assembly.data, split, {}, {experiment.options.integer("privileged-per-class"), true, train_options(experiment, *contenders[0].method, -1).seed});
+  Context context(set);
+  double best = -1;
+  for (const Contender& contender : contenders) {
+    Fit fit = contender.method->train(context, train_options(experiment, *contender.method, -1));
+    if (!saved.method.empty() && !(fit.validation > best)) continue;
+    best = fit.validation;
+    std::tie(saved.model, saved.method, saved.settings) = std::tuple(std::move(fit.model), contender.name, fit.settings);
+  }
+  SavedModel bare{saved.classes, Media::table, parse_recipe("table"), {nullptr}, saved.model, saved.method, saved.settings};
+  store.put(key.digest(), encode_model(bare, false));
+  say("train: {} trained on {} in {}", saved.method, counted(split.train.size(), "label"), duration_text(watch.seconds()));
+  return saved;
+}
+
+}  // namespace lupi
