@@ -18,5 +18,6 @@ lupi_library(extract
   files/skeleton.cpp files/skeleton_files.cpp files/skeleton_layouts.cpp)
 target_include_directories(lupi_extract SYSTEM PRIVATE ${VLFEAT_HEADERS})
 target_link_libraries(lupi_extract PUBLIC lupi::core lupi::models
-  PRIVATE ${OpenCV_LIBS} ${VLFEAT} assimp::assimp DNNL::dnnl OpenMP::OpenMP_CXX ${LIBZIP} ${MATIO}
+  PRIVATE ${LIBZIP}  # Before Assimp, which exports a zip_open of its own.
+  ${OpenCV_LIBS} ${VLFEAT} assimp::assimp DNNL::dnnl OpenMP::OpenMP_CXX ${MATIO}
   libjpeg-turbo::turbojpeg pugixml::pugixml)

@@ -8,7 +8,7 @@ namespace lupi {
 const std::vector<Method>& methods() {
   static const std::vector<Method> all = [] {
     std::vector<Method> list;
-    for (const auto family : {svm_methods, mmd_methods, lmibpi_methods, shared_space_methods, paired_hinge_methods,
+    for (const auto family : {svm_methods, mmd_methods, lmibpi_methods, student_methods, shared_space_methods, paired_hinge_methods,
                               ranking_methods, kcca_methods}) {
       std::ranges::move(family(), std::back_inserter(list));
     }

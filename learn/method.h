@@ -23,6 +23,7 @@ struct Fit {
   /// Balanced accuracy on held-out training samples; NaN where there are too few labels to hold any out.
   double validation = std::numeric_limits<double>::quiet_NaN();
   bool converged = true;
+  Matrix held_out{};  ///< The scores behind `validation`, fold after fold.
 };
 
 /// What a method must be given.

@@ -5,6 +5,9 @@
 namespace lupi {
 namespace {
 
+/// Wider histograms, such as pyramids, go through the logistic map, which has a column for each sample instead.
+constexpr Index kWidestHistogram = 1000;
+
 Matrix choose_landmarks(const Matrix& rows, Index most) {
   return rows.rows() <= most ? rows : take(rows, Random(0).sample(all_indices(rows.rows()), most));
 }
@@ -24,7 +27,8 @@ Design Design::rows(const Indices& which) const {
 Space::Space(const View& samples, const SpaceOptions& options) {
   const bool histograms = std::ranges::all_of(samples.layout, [](const Block& block) { return block.kind == FeatureKind::histogram; });
   const bool additive = options.kernel == Kernel::intersection || options.kernel == Kernel::chi2;
-  const bool keep_shares = options.as_histograms && histograms && options.kernel == Kernel::linear;
+  const bool keep_shares = options.as_histograms && histograms && options.kernel == Kernel::linear &&
+ (options.literal || samples.x.cols() <= kWidestHistogram);
   const bool literal = options.literal && options.kernel != Kernel::rbf;
   auto [map, rows] = fit_normalisation(samples, additive || keep_shares ? Scaling::additive : literal ? Scaling::literal : Scaling::standard);
   map_ = std::move(map);

@@ -40,6 +40,7 @@ class Space {
  public:
   Space(const View& samples, const SpaceOptions& options);
 
+  const FeatureMap& map() const { return map_; }
   const Design& design() const { return design_; }
   const Matrix& z() const { return design_.z; }
 

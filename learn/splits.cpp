@@ -130,6 +130,15 @@ Split draw_split(const Population& population, const std::vector<bool>& test_sid
   return split;
 }
 
+Indices sample_evenly(const Indices& labels, std::size_t count, Random& random) {
+  if (labels.size() <= count) return all_indices(std::ssize(labels));
+  std::vector<Indices> by_label(std::ranges::max(labels) + 1);
+  for (const int i : random.sample(all_indices(std::ssize(labels)), SIZE_MAX)) by_label[labels[i]].push_back(i);
+  Indices taken = take_evenly(by_label, std::max(count, 2 * by_label.size()), random);
+  std::ranges::sort(taken);
+  return taken;
+}
+
 std::vector<Indices> make_folds(const Indices& labels, const Indices& groups, int folds, std::uint64_t seed) {
   const int classes = std::ranges::max(labels) + 1;
   const Vector sizes = class_counts(labels, classes);

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "core/random.h"
 #include "core/text.h"
 #include "learn/training_set.h"
 
@@ -48,6 +49,9 @@ std::vector<bool> choose_test_side(const Population& population, const SplitOpti
 /// Draws a task's items from the two sides. A class with too few items to train on is an error that names it.
 Split draw_split(const Population& population, const std::vector<bool>& test_side, const Task& task,
                  const SplitOptions& options, int repeat);
+
+/// At most `count` positions, ascending, with as nearly equal numbers of each label as there are.
+Indices sample_evenly(const Indices& labels, std::size_t count, Random& random);
 
 /// The samples held out by each fold: whole groups, with the classes spread evenly. A class keeps a group to train
 /// on in every fold, so samples of a class with one group are never held out.

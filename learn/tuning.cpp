@@ -13,11 +13,6 @@ namespace {
 constexpr std::size_t kMostTuningSamples = 3000;
 constexpr std::size_t kMostSettings = 100'000;
 
-struct Fold {
-  Indices train;
-  Indices held_out;
-};
-
 std::vector<Options> crossed(const std::vector<Options>& settings, const Option& option, const Strings& values) {
   if (settings.size() * values.size() > kMostSettings) fail<UsageError>("the grid is over the limit of {} settings", kMostSettings);
   std::vector<Options> result;
@@ -25,33 +20,6 @@ std::vector<Options> crossed(const std::vector<Options>& settings, const Option&
     for (const std::string& value : values) result.emplace_back(setting).set(option, value);
   }
   return result;
-}
-
-/// Of many samples, an equal share of each class is enough to tune on.
-Indices tuning_samples(const Context& context, Random& random) {
-  if (context.labels().size() <= kMostTuningSamples) return all_indices(std::ssize(context.labels()));
-  const std::size_t most = std::max<std::size_t>(kMostTuningSamples / context.classes(), 10);
-  std::vector<std::size_t> taken(context.classes());
-  Indices samples = random.sample(all_indices(std::ssize(context.labels())), SIZE_MAX);
-  std::erase_if(samples, [&](int i) { return ++taken[context.labels()[i]] > most; });
-  std::ranges::sort(samples);
-  return samples;
-}
-
-std::vector<Fold> tuning_folds(const Context& context, const TrainOptions& options) {
-  Random random(options.seed, 5);
-  const Indices samples = tuning_samples(context, random);
-  std::vector<Fold> folds;
-  for (int repeat = 0; repeat < options.fold_repeats; ++repeat) {
-    // With few labels, a fold holds one sample of every class, so that the rest stay balanced.
-    const Indices labels = take(context.labels(), samples);
-    const int count = std::clamp(static_cast<int>(class_counts(labels, context.classes()).maxCoeff()), 2, options.folds);
-    for (const Indices& held_out : make_folds(labels, take(context.groups(), samples), count, random.bits())) {
-      Fold& fold = folds.emplace_back(Indices(), take(samples, held_out));
-      std::ranges::set_difference(samples, fold.held_out, std::back_inserter(fold.train));
-    }
-  }
-  return folds;
 }
 
 Matrix coordinates(const Trainer& trainer, const Indices& rows) {
@@ -66,14 +34,14 @@ struct Candidate {
   Options setting;
   double merit = -HUGE_VAL;
   double accuracy = std::numeric_limits<double>::quiet_NaN();
-  std::optional<double> sharpness{};
+  double sharpness = 1;
+  Matrix held_out{};
 };
 
 /// The trainer's settings, and the one that stands when nothing can be held out.
 std::pair<std::vector<Options>, Options> settings_of(const Trainer& trainer, const Options& choices, const OptionList& declared, const Grid& given) {
   std::vector<Options> settings{choices};
   Options fallback = choices;
-  Strings crossed_names;
   const auto cross = [&](const Option& option, const Strings& values) {
     settings = crossed(settings, option, values);
     fallback.set(option, values[values.size() / 2]);
@@ -90,25 +58,21 @@ std::pair<std::vector<Options>, Options> settings_of(const Trainer& trainer, con
   return {settings, fallback};
 }
 
-void validate(const Trainer& trainer, const std::vector<Options>& settings, const std::vector<Fold>& folds,
-              const Context& context, std::size_t number, Candidate& best) {
-  Indices labels;
-  std::vector<Index> starts;
-  for (const Fold& fold : folds) {
-    starts.push_back(std::ssize(labels));
-    std::ranges::copy(take(context.labels(), fold.held_out), std::back_inserter(labels));
-  }
-  std::vector<Matrix> scores(settings.size(), Matrix(labels.size(), context.classes()));
-  parallel_for(folds.size(), [&](std::size_t f) {
-    const Path path = trainer.fit(folds[f].train, settings, false);
-    const Matrix z = coordinates(trainer, folds[f].held_out);
-    for (std::size_t s = 0; s < settings.size(); ++s) scores[s].middleRows(starts[f], z.rows()) = path.models[s].scores(z);
+void validate(const Trainer& trainer, const std::vector<Options>& settings, const Folds& folds, int classes,
+              std::size_t number, Candidate& best) {
+  const Indices& labels = folds.labels;
+  std::vector<Matrix> scores(settings.size(), Matrix(labels.size(), classes));
+  parallel_for(folds.all.size(), [&](std::size_t f) {
+    const Fold& fold = folds.all[f];
+    const Path path = trainer.fit(fold.train, settings, false);
+    const Matrix z = coordinates(trainer, fold.held_out);
+    for (std::size_t s = 0; s < settings.size(); ++s) scores[s].middleRows(fold.first, z.rows()) = path.models[s].scores(z);
   });
   for (std::size_t s = 0; s < settings.size(); ++s) {
     const Calibration calibration = calibrate(scores[s], labels);
     const double accuracy = balanced_accuracy(scores[s], labels);
     const double merit = (space_of(settings[s]).literal ? 1e6 * accuracy : 0) - calibration.loss;
-    if (merit > best.merit + 1e-6) best = {number, settings[s], merit, accuracy, calibration.sharpness};
+    if (merit > best.merit + 1e-6) best = {number, settings[s], merit, accuracy, calibration.sharpness, scores[s]};
   }
 }
 
@@ -117,23 +81,23 @@ Fit tune(Context& context, const TrainOptions& options, const OptionList& declar
   for (const Option& option : declared) {
     if (!option.choices.empty() && options.grid.contains(option.name)) all_choices = crossed(all_choices, option, options.grid.at(option.name));
   }
-  const std::vector<Fold> folds = options.folds > 1 ? tuning_folds(context, options) : std::vector<Fold>();
+  const Folds folds = tuning_folds(context, options);
   std::vector<Trainer> trainers;
   Candidate best;
   for (const Options& choices : all_choices) {
     const Trainer& trainer = trainers.emplace_back(make(context, choices));
     const auto [settings, fallback] = settings_of(trainer, choices, declared, options.grid);
     if (trainers.size() == 1) best.setting = fallback;
-    if (!folds.empty()) validate(trainer, settings, folds, context, trainers.size() - 1, best);
+    if (!folds.all.empty()) validate(trainer, settings, folds, context.classes(), trainers.size() - 1, best);
   }
 
   const Trainer& trainer = trainers[best.trainer];
   const Path path = trainer.fit(all_indices(std::ssize(context.labels())), {best.setting}, true);
   const Linear& linear = path.models[0];
   const Index width = trainer.main->z().cols();
-  Fit fit{trainer.main->lift({linear.weights.topRows(width), linear.bias}), "", best.accuracy, path.converged};
+  Fit fit{trainer.main->lift({linear.weights.topRows(width), linear.bias}), "", best.accuracy, path.converged, best.held_out};
   if (trainer.twins != nullptr) trainer.twins->lift(linear.weights.bottomRows(linear.weights.rows() - width), true, fit.model);
-  fit.model.sharpness = best.sharpness.value_or(1);
+  fit.model.sharpness = best.sharpness;
   for (const Option& option : declared) {
     if (best.setting.text(option.name) == option.fallback && !options.grid.contains(option.name)) best.setting.clear(option.name);
   }
@@ -142,6 +106,23 @@ Fit tune(Context& context, const TrainOptions& options, const OptionList& declar
 }
 
 }  // namespace
+
+Folds tuning_folds(const Context& context, const TrainOptions& options) {
+  Random random(options.seed, 5);
+  const Indices samples = sample_evenly(context.labels(), kMostTuningSamples, random);
+  const Indices labels = take(context.labels(), samples);
+  // With few labels, a fold holds one sample of every class, so that the rest stay balanced.
+  const int count = std::min(static_cast<int>(class_counts(labels, context.classes()).maxCoeff()), options.folds);
+  Folds folds;
+  for (int repeat = 0; repeat < options.fold_repeats && count > 1; ++repeat) {
+    for (const Indices& held_out : make_folds(labels, take(context.groups(), samples), count, random.bits())) {
+      Fold& fold = folds.all.emplace_back(Indices(), take(samples, held_out), std::ssize(folds.labels));
+      std::ranges::set_difference(samples, fold.held_out, std::back_inserter(fold.train));
+      std::ranges::copy(take(labels, held_out), std::back_inserter(folds.labels));
+    }
+  }
+  return folds;
+}
 
 Method tuned_method(Method method, MakeTrainer make) {
   method.options = method.options + space_options();

@@ -6,6 +6,20 @@
 
 namespace lupi {
 
+struct Fold {
+  Indices train;
+  Indices held_out;
+  Index first = 0;  ///< Where its held-out samples start among all folds'.
+};
+
+struct Folds {
+  std::vector<Fold> all;
+  Indices labels;  ///< Of the held-out samples, fold after fold.
+};
+
+/// The folds that every method tunes on: of a sample if there are many labels, and none if there are too few.
+Folds tuning_folds(const Context& context, const TrainOptions& options);
+
 /// Linear models for a list of settings, and whether every solver converged.
 struct Path {
   std::vector<Linear> models;

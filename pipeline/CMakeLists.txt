@@ -27,7 +27,7 @@ lupi_library(pipeline
   stages/extraction.cpp stages/vocabularies.cpp
   stages/assembly.cpp stages/plan.cpp stages/given_files.cpp stages/evaluation.cpp stages/summary.cpp
   stages/training.cpp model_file.cpp run.cpp
-  commands.cpp report/report.cpp ${learner_version})
+  commands.cpp report/charts.cpp report/markup.cpp report/report.cpp ${learner_version})
 target_include_directories(lupi_pipeline PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_compile_definitions(lupi_pipeline PRIVATE LUPI_VERSION="${PROJECT_VERSION}" LUPI_TORCH_VERSION="${LUPI_TORCH_VERSION}")
 target_link_libraries(lupi_pipeline PUBLIC lupi::extract lupi::learn PRIVATE tomlplusplus::tomlplusplus)

@@ -9,31 +9,42 @@ namespace {
 using Values = std::vector<float>;
 using Point = Eigen::RowVector3f;
 
+/// The path at `count` evenly spaced times from `first` to `last`, which are shares of its duration.
+Features resampled(const Features& path, Index count, float first, float last) {
+  Features samples(count, path.cols());
+  const Eigen::VectorXf times = Eigen::VectorXf::LinSpaced(count, first, last) * (path.rows() - 1);
+  for (Index i = 0; i < count; ++i) {
+    const auto before = static_cast<Index>(times[i]);
+    const float share = times[i] - static_cast<float>(before);
+    samples.row(i) = (1 - share) * path.row(before) + share * path.row(std::min(before + 1, path.rows() - 1));
+  }
+  return samples;
+}
+
 /// Joints relative to the pelvis, in body sizes and less the first frame, at evenly spaced instants; then each
-/// coordinate's spread. A still keeps its pose, since nothing would be left of it otherwise.
+/// coordinate's spread, and the distance that it travels. A still keeps its pose, or nothing would be left of it.
 Values joint_trajectory(const std::vector<Track>& people, const Options& options) {
+  constexpr Index kSteps = 24;  // Few enough that jitter adds little distance.
   const Index instants = options.integer("instants");
+  const float step = 1 / static_cast<float>(instants + 1);
   Values values;
   for (int person = 0; person < options.integer("people"); ++person) {
-    Features summary = Features::Zero(instants + 1, Pose::SizeAtCompileTime);
+    Features summary = Features::Zero(instants + 2, Pose::SizeAtCompileTime);
     if (person < std::ssize(people)) {
       const Track& track = people[person];
-      const Index frames = std::ssize(track);
-      Features path(frames, Pose::SizeAtCompileTime);
+      Features path(track.size(), Pose::SizeAtCompileTime);
       const float size = body_size(track);
-      for (Index t = 0; t < frames; ++t) {
+      for (Index t = 0; t < path.rows(); ++t) {
         const Pose relative = (track[t].rowwise() - anchor(track[t], Joint::pelvis)) / size;
         path.row(t) = relative.reshaped<Eigen::RowMajor>().transpose();
       }
       path = path.array().isNaN().select(0, path);
-      if (frames > 1) path.rowwise() -= path.row(0).eval();
-      for (Index i = 0; i < instants; ++i) {
-        const float time = static_cast<float>((i + 1) * (frames - 1)) / static_cast<float>(instants + 1);
-        const auto before = static_cast<Index>(time);
-        const float share = time - static_cast<float>(before);
-        summary.row(i) = (1 - share) * path.row(before) + share * path.row(std::min(before + 1, frames - 1));
-      }
-      summary.row(instants) = (path.rowwise() - path.colwise().mean()).array().square().colwise().mean().sqrt();
+      if (path.rows() > 1) path.rowwise() -= path.row(0).eval();
+      const Features steps = resampled(path, kSteps + 1, 0, 1);
+      // The instants are many rows, so together they get the weight of one.
+      summary << resampled(path, instants, step, 1 - step) / std::sqrt(instants),
+          (path.rowwise() - path.colwise().mean()).array().square().colwise().mean().sqrt().matrix(),
+          (steps.bottomRows(kSteps) - steps.topRows(kSteps)).cwiseAbs().colwise().sum() / 3;
     }
     values.insert(values.end(), summary.data(), summary.data() + summary.size());
   }

@@ -86,8 +86,8 @@ class SpaceTime final : public LocalDescriptor {
         frames_(options.integer("length")),
         scales_(options.integer("scales")) {
     if (cell_ % kTile != 0) fail<UsageError>("cell is '{}', but must be a multiple of {}", cell_, kTile);
-    if (2 * kTile * cell_tiles(scales_ - 1) > size_) {
-      fail<UsageError>("size={} is too small for cell={} at scales={}", size_, cell_, scales_);
+    if (2 * cell_ > size_) {
+      fail<UsageError>("size={} is too small for cell={}", size_, cell_);
     }
   }
 
@@ -147,6 +147,7 @@ class SpaceTime final : public LocalDescriptor {
     bool any = false;
     for (int scale = 0; scale < scales_; ++scale) {
       const int side = cell_tiles(scale);
+      const int stride = cell_tiles(0);  // The same at every scale, so that each has about as many blocks.
       const std::array<Index, 4> corners{0, side, grid.index(side, 0), grid.index(side, side)};
       const auto for_cells = [&](Index block, const auto& visit) {
         for (const auto& scales : window) {
@@ -155,8 +156,8 @@ class SpaceTime final : public LocalDescriptor {
       };
       std::vector<Index> blocks;
       std::vector<float> centres;
-      for (int row = 0; row + 2 * side <= grid.down(); row += 1 + scale) {
-        for (int column = 0; column + 2 * side <= grid.across(); column += 1 + scale) {
+      for (int row = 0; row + 2 * side <= grid.down(); row += stride) {
+        for (int column = 0; column + 2 * side <= grid.across(); column += stride) {
           TileValues total = TileValues::Zero();
           for_cells(grid.index(row, column), [&](const auto& cell) { total += cell; });
           if (only_moving && total.segment<kDirections>(kFlowBins).sum() <= total[kStillBin]) continue;
@@ -194,13 +195,13 @@ ExtractorType space_time_type(std::string name, std::string help) {
   const OptionList own{flow_option(),
                        Option::integer("size", "120", 32, 1080, "Frames are scaled to this shorter side"),
                        Option::integer("cell", "8", 4, 64, "Pixels in a cell's side, at the first scale"),
-                       Option::integer("length", "2", 1, 32, "Frames in a cell"),
-                       Option::integer("scales", "1", 1, 4, "Scales; each adds the first cell size")};
+                       Option::integer("length", "3", 1, 32, "Frames in a cell"),
+                       Option::integer("scales", "3", 1, 4, "Scales; each adds the first cell size")};
   return {.name = std::move(name),
           .help = std::move(help),
           .version = 1,
           .reads = {InputKind::video},
-          .options = encoding_options(1) + own,
+          .options = encoding_options(3) + own,
           .make_descriptor = make_space_time};
 }
 

@@ -80,7 +80,14 @@ Hyperplane mean_of_views(const Hyperplane& main, const Hyperplane& twin) {
   return both;
 }
 
-std::vector<double> svm_costs() { return {0.03, 0.1, 0.3, 1, 3, 10, 100}; }
+// At a small C and few labels every multiplier is at its bound, the biases are arbitrary, and the classes' scores do not
+// compare. Cross-validation cannot be left to reject that: holding out a sample weakens its class, which costs more
+// at a large C.
+std::vector<double> svm_costs(const Context& context) {
+  const double fewest = class_counts(context.labels(), context.classes()).minCoeff();
+  if (fewest < 10) return {1, 3, 10};
+  return fewest < 50 ? std::vector{0.3, 1.0, 3.0, 10.0, 30.0} : std::vector{0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 100.0};
+}
 
 Option teacher_cost_option() { return Option::number("teacher-C", "100", 1e-12, 1e12, "The C of the SVM on the privileged view"); }
 

@@ -47,7 +47,7 @@ const Space& twins_of_every_sample(Context& context, const SpaceOptions& options
 Hyperplane mean_of_views(const Hyperplane& main, const Hyperplane& twin);
 
 /// The default values of an SVM's C, for coordinates of unit spread.
-std::vector<double> svm_costs();
+std::vector<double> svm_costs(const Context& context);
 
 /// The C of the SVM that serves as a teacher.
 Option teacher_cost_option();

@@ -46,7 +46,7 @@ Path fit_kcca(const Matrix& z, const Twins& twins, const Indices& labels, int cl
 Trainer kcca_trainer(Context& context, const Options& choices, bool both_views) {
   const SpaceOptions options = space_of(choices);
   const Space& space = context.main(options);
-  return {&space, both_views ? &twins_of_every_sample(context, options) : nullptr, {{"ridge", {1e-3, 1e-2, 1e-1}}, {"C", svm_costs()}},
+  return {&space, both_views ? &twins_of_every_sample(context, options) : nullptr, {{"ridge", {1e-3, 1e-2, 1e-1}}, {"C", svm_costs(context)}},
           [&, both_views, twins_of = context.twins(options)](const Indices& rows, const std::vector<Options>& settings, bool) {
             const Twins twins = twins_of(rows);
             Path path;

@@ -106,6 +106,7 @@ Matrix falm_accuracy_by_round(const TrainingSet& set, const Features& test, cons
   const SpaceOptions options{.as_histograms = true};
   const Space& space = context.main(options);
   const Twins twins = context.twins(options)(all_indices(space.z().rows()));
+  if (space.z().cols() * std::max<Index>(twins.design.z.cols(), 100) > 500'000) return {};
   const Matrix translation = twins.of.empty() ? Matrix() : fit_translation(take(space.z(), twins.of), twins.design.z);
   const Binary task(context.labels(), 1);
   const Bottleneck problem(space.z(), twins.design.z, translation, task.y, task.weights);

@@ -24,7 +24,7 @@ HingeProblem two_svms(const Design& samples, const Twins& twins, const Binary& t
 }
 
 Trainer svm_plus_trainer(Context& context, const Options& choices) {
-  return paired_trainer(context, choices, {{"C*", {0.1, 10, 1000}}, {"C", {0.2, 0.6, 2, 6, 60}}},
+  return paired_trainer(context, choices, {{"C*", {0.1, 10, 1000}}, {"C", {0.6, 2, 6, 20, 60}}},
                         [](const Design& samples, const Twins& twins, const Binary& task, const Settings& settings) {
     return main_hyperplanes(solve_path(settings, [&](const Options& setting) {
       return svm_plus_problem(samples, twins, task, setting.number("C"), setting.number("C*"));
@@ -33,7 +33,7 @@ Trainer svm_plus_trainer(Context& context, const Options& choices) {
 }
 
 Trainer dsvm_plus_trainer(Context& context, const Options& choices) {
-  return paired_trainer(context, choices, {{"teacher-C", {1}}, {"C*", {0.1, 10, 1000}}, {"C", {0.2, 0.6, 2, 6, 60}}},
+  return paired_trainer(context, choices, {{"teacher-C", {1}}, {"C*", {0.1, 10, 1000}}, {"C", {0.6, 2, 6, 20, 60}}},
                         [](const Design& samples, const Twins& twins, const Binary& task, const Settings& settings) {
     TeacherCache teacher(twins, task);
     Twins deviations{{}, twins.of};
@@ -45,7 +45,7 @@ Trainer dsvm_plus_trainer(Context& context, const Options& choices) {
 }
 
 Trainer margin_transfer_trainer(Context& context, const Options& choices) {
-  return paired_trainer(context, choices, {{"teacher-C", {0.1, 1, 10}}, {"C", svm_costs()}},
+  return paired_trainer(context, choices, {{"teacher-C", {0.1, 1, 10}}, {"C", svm_costs(context)}},
                         [](const Design& samples, const Twins& twins, const Binary& task, const Settings& settings) {
     TeacherCache teacher(twins, task);
     return main_hyperplanes(solve_path(settings, [&](const Options& setting) {
@@ -55,7 +55,7 @@ Trainer margin_transfer_trainer(Context& context, const Options& choices) {
 }
 
 Trainer svm_2k_trainer(Context& context, const Options& choices, bool both_views) {
-  Trainer trainer = paired_trainer(context, choices, {{"D", {0.03, 0.3, 3}}, {"C", {0.1, 0.3, 1, 3, 30}}},
+  Trainer trainer = paired_trainer(context, choices, {{"D", {0.03, 0.3, 3}}, {"C", svm_costs(context)}},
                                    [=](const Design& samples, const Twins& twins, const Binary& task, const Settings& settings) {
     const std::vector<HingeSolution> solutions = solve_path(settings, [&](const Options& setting) {
       return svm_2k_problem(samples, twins, task, setting.number("C"), setting.number("D"), setting.number("epsilon"));
@@ -69,7 +69,7 @@ Trainer svm_2k_trainer(Context& context, const Options& choices, bool both_views
 }
 
 Trainer lir_trainer(Context& context, const Options& choices) {
-  return paired_trainer(context, choices, {{"D", {0.03, 0.3, 3}}, {"C", {0.1, 0.3, 1, 3, 30}}},
+  return paired_trainer(context, choices, {{"D", {0.03, 0.3, 3}}, {"C", svm_costs(context)}},
                         [](const Design& samples, const Twins& twins, const Binary& task, const Settings& settings) {
     return main_hyperplanes(solve_path(settings, [&](const Options& setting) {
       return lir_problem(samples, twins, task, setting.number("C"), setting.number("D"));

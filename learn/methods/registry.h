@@ -12,5 +12,6 @@ std::vector<Method> shared_space_methods();
 std::vector<Method> paired_hinge_methods();
 std::vector<Method> ranking_methods();
 std::vector<Method> kcca_methods();
+std::vector<Method> student_methods();
 
 }  // namespace lupi

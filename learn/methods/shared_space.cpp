@@ -74,7 +74,7 @@ class Pool {
 
 Trainer combined_trainer(Context& context, const Options& choices) {
   const auto pool = std::make_shared<Pool>(context, choices);
-  return {.main = &pool->space(), .grid = {{"C", svm_costs()}},
+  return {.main = &pool->space(), .grid = {{"C", svm_costs(context)}},
           .fit = [&context, pool](const Indices& samples, const std::vector<Options>& settings, bool) {
             Indices rows = samples;
             std::ranges::copy(pool->privileged(samples), std::back_inserter(rows));
@@ -84,7 +84,7 @@ Trainer combined_trainer(Context& context, const Options& choices) {
 
 Trainer adaptive_trainer(Context& context, const Options& choices) {
   const auto pool = std::make_shared<Pool>(context, choices);
-  std::vector<double> costs = svm_costs();
+  std::vector<double> costs = svm_costs(context);
   for (double& cost : costs) cost *= 2.0 * static_cast<double>(context.labels().size());
   return {.main = &pool->space(), .grid = {{"C", costs}},
           .fit = [&context, pool](const Indices& rows, const std::vector<Options>& settings, bool) {

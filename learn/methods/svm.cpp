@@ -6,7 +6,7 @@ namespace {
 
 Trainer svm_trainer(Context& context, const Options& choices) {
   const Space& space = context.main(space_of(choices));
-  return {.main = &space, .grid = {{"C", svm_costs()}}, .fit = [&](const Indices& rows, const std::vector<Options>& settings, bool) {
+  return {.main = &space, .grid = {{"C", svm_costs(context)}}, .fit = [&](const Indices& rows, const std::vector<Options>& settings, bool) {
             return svm_path(space.design().rows(rows), take(context.labels(), rows), context.classes(), settings);
           }};
 }

@@ -19,13 +19,24 @@ class Ridge {
   Matrix leave_one_out(const Matrix& targets) const;
 
  private:
-  Vector weights_;
-  Vector roots_;
+  Vector shares_;  ///< The weights, summing to 1.
+  Vector roots_;   ///< Of the weights.
   RowVector mean_;
   Matrix scaled_;  ///< Centred rows times the roots of their weights.
   bool dual_;
   double penalty_;
   Cholesky factor_;
+  Matrix whitened_;  ///< Q: the hat matrix of the scaled rows is Q Q', or in the dual I - penalty Q Q'.
+  Vector leverage_;
 };
+
+/// How much better a linear model explains some targets than noise does: the log of the ratio of their marginal
+/// likelihoods, at the best ridge penalty. It needs no held-out samples, so it works from two labels a class.
+struct Evidence {
+  double log_ratio = 0;
+  double penalty = 1;
+};
+
+Evidence linear_evidence(const Matrix& x, const Matrix& targets);
 
 }  // namespace lupi

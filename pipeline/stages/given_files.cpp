@@ -117,7 +117,8 @@ std::vector<Trial> read_splits(const fs::path& path, const Assembly& assembly) {
     const double repeat = repeat_column ? csv.finite_number(row, *repeat_column) : 0;
     const auto [entry, added] = by_task[name].try_emplace(repeat);
     Trial& trial = entry->second;
-    if (added) std::tie(trial.task, trial.size) = task_named(trial.name = name, assembly.data.population.classes, csv.place(row));
+    if (added) trial.name = name;
+    if (added) std::tie(trial.task, trial.size) = task_named(name, assembly.data.population.classes, csv.place(row));
     trial.number = static_cast<int>(repeat);
     const auto item = find(csv.text(row, id_column));
     if (!item) fail("{}: no usable item has the id '{}'", csv.place(row), csv.text(row, id_column));

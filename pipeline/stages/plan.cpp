@@ -23,6 +23,7 @@ std::string obstacle(const Method& method, const Dataset& data) {
   const bool pairs = data.paired || data.attributes || data.pair_within_class;
   if (method.needs.privileged && !pairs && data.unpaired.empty()) return "a privileged source (--paired or --unpaired)";
   if (method.needs.pairs && !pairs) return "paired twins (--paired)";
+  if (method.needs.pairs && method.needs.uses_unlabelled && !data.paired) return "twins that unlabelled items can have (--paired)";
   if (method.needs.unpaired_in_same_space && std::ranges::none_of(data.unpaired, [](const Collection& one) { return one.items.same_space; })) {
     return "an unpaired source with the main source's recipe";
   }

@@ -1,0 +1,89 @@
+// Answers one JSON request on standard input, so that Python can compare the library with independent implementations.
+
+#include <iostream>
+
+#include "core/json.h"
+#include "extract/synthetic.h"
+#include "learn/methods/kcca.h"
+#include "learn/methods/ranking.h"
+#include "learn/methods/shared_space.h"
+#include "learn/metrics.h"
+#include "learn/statistics.h"
+#include "models/hub.h"
+
+namespace lupi {
+namespace {
+
+Vector vector_from(const Json& json) { return Vector::NullaryExpr(std::ssize(json), [&](Index i) { return json[i].get<double>(); }); }
+
+Matrix matrix_from(const Json& json) {
+  return Matrix::NullaryExpr(std::ssize(json), std::ssize(json[0]), [&](Index i, Index j) { return json[i][j].get<double>(); });
+}
+
+std::vector<double> as_list(const Vector& vector) { return {vector.begin(), vector.end()}; }
+
+Json hinge(const Json& request) {
+  const Design samples = Design::with_gram(matrix_from(request["x"]));
+  const Twins twins{Design::with_gram(matrix_from(request["twins"])), all_indices(std::ssize(request["twins"]))};
+  const Binary task(request["labels"].get<Indices>(), 1);
+  const double cost = request["C"];
+  const double second = request["second"];
+  const Vector teacher = vector_from(request["teacher"]);
+  const Vector unknown = Vector::Constant(task.y.size(), std::nan(""));
+  const Twins deviations{Design::with_gram(1 - teacher.head(std::ssize(twins.of)).array()), twins.of};
+  const std::map<std::string, HingeProblem> problems{
+      {"svm", svm_problem(samples, task, cost)},
+      {"svm-adaptive", adaptive_problem(samples, task, cost, vector_from(request["source"]))},
+      {"svm-plus", svm_plus_problem(samples, twins, task, cost, second)},
+      {"dsvm-plus", svm_plus_problem(samples, deviations, task, cost, second)},
+      {"margin-transfer", margin_transfer_problem(samples, twins, task, cost, teacher.head(std::ssize(twins.of)))},
+      {"svm-2k", svm_2k_problem(samples, twins, task, cost, second, 0.1)},
+      {"lir", lir_problem(samples, twins, task, cost, second)},
+      {"svm-rank", ranking_problem(samples, task, cost, unknown)},
+      {"rank-transfer", ranking_problem(samples, task, cost, teacher)}};
+  Json objectives;
+  for (const auto& [name, problem] : problems) objectives[name] = primal_objective(problem, solve_hinge(problem, {1e-9}));
+  return objectives;
+}
+
+Json statistics(const Json& request) {
+  const Matrix scores = matrix_from(request["scores"]);
+  const Vector differences = scores.col(0) - scores.col(1);
+  const Friedman friedman = friedman_test(scores);
+  const Range interval = corrected_interval(differences, 0.5);
+  return {{"wilcoxon", wilcoxon_p(differences)},
+          {"z", z_test_p(spread_of(scores.col(0)), spread_of(scores.col(1)))},
+          {"friedman", {friedman.statistic, friedman.p}},
+          {"ranks", as_list(friedman.mean_ranks)},
+          {"critical_difference", friedman.critical_difference},
+          {"interval", {interval.low, interval.high}},
+          {"average_precision", average_precision(scores.col(0), request["labels"].get<Indices>(), 1)}};
+}
+
+Json answer(const Json& request) {
+  const std::string task = request["task"];
+  if (task == "hinge") return hinge(request);
+  if (task == "statistics") return statistics(request);
+  if (task == "kcca") return as_list(gram(canonical_projection(matrix_from(request["x"]), matrix_from(request["twins"]), request["ridge"])).reshaped());
+  if (task == "draw") {
+    draw_shapes(request["folder"].get<std::string>(), {request["per_class"]});
+    draw_gestures(request["folder"].get<std::string>(), {request["per_class"]});
+    return {};
+  }
+  HubOptions hub = HubOptions::from_environment();
+  hub.first_retry_seconds = 0.01;
+  return fetch({"team/net", "abc123", "blob", digest_of(request["content"].get<std::string>())}, hub).string();
+}
+
+}  // namespace
+}  // namespace lupi
+
+int main() {
+  try {
+    std::cout << lupi::answer(lupi::Json::parse(std::cin));
+    return 0;
+  } catch (const std::exception& error) {
+    std::cerr << error.what();
+    return 1;
+  }
+}
