@@ -9,6 +9,8 @@ dependencies:
   - timm
   - transformers
   - pillow
+  - protobuf
+  - pip
   - numpy
   - scipy
   - scikit-learn

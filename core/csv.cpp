@@ -151,7 +151,8 @@ Csv::Csv(std::string text, std::string name) : text_(std::move(text)), name_(std
   if (splitter.open_quote() != 0) fail("{}, line {}: a quote is never closed", name_, splitter.open_quote());
   if (rows_.empty()) fail("{} is empty", name_);
   for (std::size_t row = 0; row < rows(); ++row) {
-    if (rows_[row].cells.size() > kMaxColumns) fail("{}: more than the limit of {} columns", place(row), kMaxColumns);
+    if (rows_[row].cells.size() > kMaxColumns)
+      fail("{}: more than the limit of {} columns", place(row), kMaxColumns);
   }
   find_header();
   find_decimal_marks();
@@ -159,15 +160,14 @@ Csv::Csv(std::string text, std::string name) : text_(std::move(text)), name_(std
 
 void Csv::find_header() {
   std::erase_if(rows_, [](const Row& row) { return row.cells[0].starts_with("# ") && filled_cells(row) == 1; });
-  // Titles fill fewer cells than the table below them. A header may leave one empty, over an index column.
+  // Titles fill far fewer cells than the table below them.
   std::size_t fullest = 0;
   for (std::size_t i = 0; i < std::min<std::size_t>(rows(), 20); ++i) {
     fullest = std::max(fullest, filled_cells(rows_[i]));
   }
   const auto first = std::ranges::find_if(rows_, [&](const Row& row) {
     const std::size_t filled = filled_cells(row);
-    return filled == fullest || (filled > 1 && filled + (row.cells[0].empty() ? 1 : 0) >= fullest) ||
-           (filled > 2 && 2 * filled > fullest) ||
+    return filled == fullest || (filled > 1 && 2 * filled > fullest) ||
            std::ranges::all_of(row.cells, [](auto cell) { return cell.empty() || is_numeric(cell); });
   });
   if (first == rows_.end()) fail("{} holds no table", name_);
@@ -241,8 +241,10 @@ double Csv::number(std::size_t row, std::size_t column) const {
   const std::string_view cell = cells[column];
   const char mark = decimal_marks_[column];
   if (mark == 0 && (could_group(cell, ',') || (separator_ == ';' && could_group(cell, '.')))) {
-    fail("{}: '{}' is ambiguous, since its mark may be decimal or group thousands; save the file with commas "
-         "between cells and decimal points", place(row), cell);
+    fail(
+        "{}: '{}' is ambiguous, since its mark may be decimal or group thousands; save the file with commas "
+        "between cells and decimal points",
+        place(row), cell);
   }
   if (const auto value = read_number(cell, mark == 0 ? '.' : mark)) return *value;
   constexpr std::array kMissing{"", "na", "n/a", "#n/a", "null", "none", "-", "?"};

@@ -95,7 +95,8 @@ fs::path MemoryFile::path() const { return fmt::format("/proc/self/fd/{}", descr
 
 std::string read_file(const fs::path& path) {
   const InputFile file(path);
-  if (file.size() > kMaxWholeFile) fail("{} is larger than the limit of {} GB", path.string(), kMaxWholeFile >> 30U);
+  if (file.size() > kMaxWholeFile)
+    fail("{} is larger than the limit of {} GB", path.string(), kMaxWholeFile >> 30U);
   return file.read(0, file.size());
 }
 

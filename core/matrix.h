@@ -16,10 +16,10 @@ using Indices = std::vector<int>;
 
 /// What a run of columns holds, which decides how a learner normalises it.
 enum class FeatureKind {
-  embedding,   ///< Direction matters and length does not: network features, VLAD, Fisher vectors.
-  histogram,   ///< Counts or shares.
-  coordinates, ///< Columns in one common unit.
-  table,       ///< Columns in unrelated units.
+  embedding,    ///< Direction matters and length does not: network features, VLAD, Fisher vectors.
+  histogram,    ///< Counts or shares.
+  coordinates,  ///< Columns in one common unit.
+  table,        ///< Columns in unrelated units.
 };
 
 struct Block {

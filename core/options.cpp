@@ -10,7 +10,9 @@ Option Option::text(std::string name, std::string fallback, std::string help) {
   return {std::move(name), Type::text, std::move(fallback), std::move(help)};
 }
 
-Option Option::path(std::string name, std::string help) { return {std::move(name), Type::path, "", std::move(help)}; }
+Option Option::path(std::string name, std::string help) {
+  return {std::move(name), Type::path, "", std::move(help)};
+}
 
 Option Option::choice(std::string name, Strings choices, std::string help) {
   std::string first = choices.front();

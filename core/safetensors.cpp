@@ -29,7 +29,8 @@ std::string checksum_of(const Metadata& metadata, const std::map<std::string, Di
 /// Whether the entry's size is what its type and shape say. Type names end in their width in bits.
 bool size_matches(const SafetensorsFile::Entry& entry) {
   const std::size_t digit = entry.type.find_first_of("0123456789");
-  double bytes = digit == std::string::npos ? 1 : to_number(split(entry.type.substr(digit), '_')[0]).value_or(0) / 8;
+  double bytes =
+      digit == std::string::npos ? 1 : to_number(split(entry.type.substr(digit), '_')[0]).value_or(0) / 8;
   for (const std::int64_t extent : entry.shape) {
     if (extent < 0) return false;
     bytes *= static_cast<double>(extent);
@@ -59,7 +60,7 @@ std::string encode_safetensors(const std::vector<TensorBytes>& tensors, const Me
 }
 
 std::string encode_safetensors(const std::vector<TensorBytes>& tensors, Metadata metadata,
-                       const StoredFormat& format) {
+                               const StoredFormat& format) {
   // The checksum covers the metadata as it will read back.
   metadata = Json::parse(dump_json(metadata)).get<Metadata>();
   metadata["format"] = format.name;

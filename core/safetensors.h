@@ -30,7 +30,9 @@ std::string type_name() {
 /// Refers to a row-major Eigen matrix of floats or doubles, which must outlive the result.
 template <class Dense>
 TensorBytes matrix_bytes(std::string name, const Dense& matrix) {
-  return {std::move(name), type_name<typename Dense::Scalar>(), {matrix.rows(), matrix.cols()},
+  return {std::move(name),
+          type_name<typename Dense::Scalar>(),
+          {matrix.rows(), matrix.cols()},
           bytes_of(matrix.data(), matrix.size())};
 }
 
@@ -45,7 +47,8 @@ struct StoredFormat {
 std::string encode_safetensors(const std::vector<TensorBytes>& tensors, const Metadata& metadata = {});
 
 /// Also records the format's name and version, and a checksum of the metadata and tensors.
-std::string encode_safetensors(const std::vector<TensorBytes>& tensors, Metadata metadata, const StoredFormat& format);
+std::string encode_safetensors(const std::vector<TensorBytes>& tensors, Metadata metadata,
+                               const StoredFormat& format);
 
 /// Reads the header at once and tensors on demand.
 class SafetensorsFile {

@@ -139,8 +139,8 @@ bool natural_less(std::string_view left, std::string_view right) {
 void fail_unknown(std::string_view what, std::string_view name, const Strings& known) {
   if (known.empty()) fail<UsageError>("unknown {} '{}'; there are none", what, name);
   const std::string wanted = lower(name.substr(0, 100));
-  const auto nearest =
-      std::ranges::min_element(known, {}, [&](const std::string& one) { return edit_distance(wanted, lower(one)); });
+  const auto nearest = std::ranges::min_element(
+      known, {}, [&](const std::string& one) { return edit_distance(wanted, lower(one)); });
   fail<UsageError>("unknown {} '{}'; did you mean '{}'?", what, name, *nearest);
 }
 

@@ -43,7 +43,8 @@ RecipePart parse_part(std::string_view text, const fs::path& base) {
     const std::size_t equals = pair.find('=');
     const Option& option = find_named(type.options, lower(trim(pair.substr(0, equals))), "option of " + type.name);
     const std::string value = pair.substr(equals + 1);
-    part.options.set(option, option.type == Option::Type::path ? (base / value).lexically_normal().string() : value);
+    part.options.set(option,
+                     option.type == Option::Type::path ? (base / value).lexically_normal().string() : value);
   }
   return part;
 }
@@ -59,12 +60,18 @@ const std::vector<ExtractorType>& extractor_types() {
     all.push_back(joint_trajectory_type());
     all.push_back(joint_histogram_type());
     all.push_back(pose_pair_type());
-    all.push_back({"table", "Ready-made features or attributes, as they are", 1, {InputKind::table},
+    all.push_back({"table",
+                   "Ready-made features or attributes, as they are",
+                   1,
+                   {InputKind::table},
                    {Option::choice("kind", {"columns", "histogram", "embedding"},
- "How to normalise. With no recipe given, rows that sum to 1 are histograms"),
+                                   "How to normalise. With no recipe given, rows that sum to 1 are histograms"),
                     pooling_option()}});
-    all.push_back({"dap", "A class-attribute table, as predicted for each item from its main view", 1,
-                   {InputKind::table}, {}});
+    all.push_back({"dap",
+                   "A class-attribute table, as predicted for each item from its main view",
+                   1,
+                   {InputKind::table},
+                   {}});
     return all;
   }();
   return types;
@@ -93,7 +100,8 @@ Recipe parse_recipe(std::string_view text, const fs::path& base) {
     return std::ranges::count(extractor_types(), resolve_alias(split(piece, ':')[0]), &ExtractorType::name) > 0;
   };
   Recipe recipe;
-  for (const std::string& part : split_outside_paths(text, '+', is_recipe)) recipe.push_back(parse_part(part, base));
+  for (const std::string& part : split_outside_paths(text, '+', is_recipe))
+    recipe.push_back(parse_part(part, base));
   return recipe;
 }
 

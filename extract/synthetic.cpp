@@ -54,7 +54,8 @@ Pose gesture_pose(std::string_view gesture, double phase) {
   for (int right = 0; right < 2; ++right) {
     const float side = right == 1 ? 1 : -1;
     const auto extend = [&](int from, int to, float length, float angle) {
-      pose.row(to + right) = pose.row(from + right) + length * Eigen::RowVector3f(side * std::sin(angle), -std::cos(angle), 0);
+      pose.row(to + right) =
+          pose.row(from + right) + length * Eigen::RowVector3f(side * std::sin(angle), -std::cos(angle), 0);
     };
     const float arm = 0.2F + 2.2F * doing("wave") * static_cast<float>(right) + 1.2F * doing("jump");
     const float leg = 0.9F * doing("kick") * static_cast<float>(right) + 0.35F * doing("jump");
@@ -80,8 +81,8 @@ std::string skeleton_header() {
 
 void draw_gesture(const fs::path& video, const fs::path& skeleton, std::string_view gesture, Random& random) {
   fs::create_directories(video.parent_path());
-  cv::VideoWriter writer(fs::absolute(video).string(), cv::CAP_FFMPEG, cv::VideoWriter::fourcc('M', 'J', 'P', 'G'), 15,
-                         {kDrawingSide, kDrawingSide});
+  cv::VideoWriter writer(fs::absolute(video).string(), cv::CAP_FFMPEG, cv::VideoWriter::fourcc('M', 'J', 'P', 'G'),
+                         15, {kDrawingSide, kDrawingSide});
   if (!writer.isOpened()) fail("cannot write {}", video.string());
   const double scale = random.uniform(11, 19);
   const double speed = random.uniform(0.36, 0.48);
@@ -118,9 +119,11 @@ void draw_shapes(const fs::path& folder, const SyntheticOptions& options) {
       draw_clutter(photo, random, 14);
       const cv::Rect box = draw_shape(photo, shape, random);
       write_image(folder / "photos" / (id + ".jpg"), photo);
-      write_file(folder / "boxes" / (id + ".xml"),
-                 fmt::format("<annotation><object><name>{}</name><bndbox><xmin>{}</xmin><ymin>{}</ymin><xmax>{}</xmax>"
-                             "<ymax>{}</ymax></bndbox></object></annotation>\n", shape, box.x, box.y, box.br().x, box.br().y));
+      write_file(
+          folder / "boxes" / (id + ".xml"),
+          fmt::format("<annotation><object><name>{}</name><bndbox><xmin>{}</xmin><ymin>{}</ymin><xmax>{}</xmax>"
+                      "<ymax>{}</ymax></bndbox></object></annotation>\n",
+                      shape, box.x, box.y, box.br().x, box.br().y));
 
       cv::Mat art(kDrawingSide, kDrawingSide, CV_8UC4, cv::Scalar::all(0));
       draw_shape(art, shape, random);

@@ -9,11 +9,11 @@ namespace lupi {
 using MatrixRef = Eigen::Ref<const Matrix>;
 using RowVector = Eigen::RowVectorXd;
 
-Matrix product(const MatrixRef& a, const MatrixRef& b);         ///< A B
-Matrix row_products(const MatrixRef& a, const MatrixRef& b);    ///< A B'
-Matrix column_products(const MatrixRef& a, const MatrixRef& b); ///< A' B
-Matrix gram(const MatrixRef& a);                                ///< A A'
-Matrix scatter(const MatrixRef& a);                             ///< A' A
+Matrix product(const MatrixRef& a, const MatrixRef& b);          ///< A B
+Matrix row_products(const MatrixRef& a, const MatrixRef& b);     ///< A B'
+Matrix column_products(const MatrixRef& a, const MatrixRef& b);  ///< A' B
+Matrix gram(const MatrixRef& a);                                 ///< A A'
+Matrix scatter(const MatrixRef& a);                              ///< A' A
 
 /// The factor L of a symmetric matrix plus `ridge` on its diagonal, with L L' equal to that sum.
 class Cholesky {

@@ -26,7 +26,9 @@ Calibration calibrate(const Matrix& held_out_scores, const Indices& labels) {
     result.loss = weights.dot(totals.log().matrix()) - result.sharpness * target_score;
     const double slope = weights.dot(mean.matrix()) - target_score;
     const double curvature = std::max(weights.dot((square - mean.square()).matrix()), 1e-300);
-    const double next = std::max(std::clamp(result.sharpness - slope / curvature, result.sharpness / 4, result.sharpness * 4), 0.01 / spread);
+    const double next =
+        std::max(std::clamp(result.sharpness - slope / curvature, result.sharpness / 4, result.sharpness * 4),
+                 0.01 / spread);
     if (std::abs(next - result.sharpness) < 1e-3 * next) break;
     result.sharpness = next;
   }

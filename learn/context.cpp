@@ -9,7 +9,8 @@ namespace lupi {
 namespace {
 
 void check_view(const View& view, std::size_t rows, std::string_view name) {
-  if (std::cmp_not_equal(view.x.rows(), rows)) fail("the {} view has {} rows and {} labels", name, view.x.rows(), rows);
+  if (std::cmp_not_equal(view.x.rows(), rows))
+    fail("the {} view has {} rows and {} labels", name, view.x.rows(), rows);
   if (!std::isfinite(view.x.cast<double>().sum())) fail("the {} view holds NaN or infinity", name);
 }
 
@@ -33,7 +34,8 @@ Context::Context(const TrainingSet& set)
   check_view(set.main, set.labels.size(), "main");
   if (set.paired) check_view(set.paired->view, set.paired->view.x.rows(), "paired");
   for (const Unpaired& collection : set.unpaired) check_view(collection.view, collection.labels.size(), "unpaired");
-  if ((set.paired && set.paired->twins_of.size() != set.labels.size()) || (!set.groups.empty() && set.groups.size() != set.labels.size())) {
+  if ((set.paired && set.paired->twins_of.size() != set.labels.size()) ||
+      (!set.groups.empty() && set.groups.size() != set.labels.size())) {
     fail("twins and groups must have an entry for each of the {} samples", set.labels.size());
   }
   if (std::ranges::any_of(labels_, [&](int label) { return label < 0 || label >= set.classes; })) {
@@ -44,7 +46,8 @@ Context::Context(const TrainingSet& set)
   }
   groups_ = set.groups.empty() ? labelled_ : take(set.groups, labelled_);
   int count = 0;
-  for (const int row : labelled_) twin_row_.push_back(set.paired && !set.paired->twins_of[row].empty() ? count++ : -1);
+  for (const int row : labelled_)
+    twin_row_.push_back(set.paired && !set.paired->twins_of[row].empty() ? count++ : -1);
 }
 
 const Space& Context::main(const SpaceOptions& options) {
@@ -66,7 +69,8 @@ const Space* Context::twin_space(const SpaceOptions& options) {
 std::function<Twins(const Indices&)> Context::twins(const SpaceOptions& options) {
   const Space* const space = twin_space(options);
   if (space == nullptr && set_.attributes) {
-    return [this, &basis = main({}), options](const Indices& rows) { return attribute_twins(basis, rows, options); };
+    return
+        [this, &basis = main({}), options](const Indices& rows) { return attribute_twins(basis, rows, options); };
   }
   return [this, space, options](const Indices& rows) {
     Twins twins{{}, indices_where(std::ssize(rows), [&](int i) { return twin_row_[rows[i]] >= 0; })};
@@ -90,8 +94,10 @@ Twins Context::attribute_twins(const Space& main, const Indices& rows, const Spa
   if (twins.of.empty()) return twins;
   Features values = take(attributes.values, described);
   if (attributes.predicted) values = predicted_attributes(take(main.z(), take(rows, twins.of)), values);
-  if (set_.placebo) values = take(values, Random(labelled_.size() + groups_[rows[0]]).sample(all_indices(values.rows()), SIZE_MAX));
-  const FeatureKind kind = options.as_histograms && values.minCoeff() >= 0 ? FeatureKind::histogram : FeatureKind::coordinates;
+  if (set_.placebo)
+    values = take(values, Random(labelled_.size() + groups_[rows[0]]).sample(all_indices(values.rows()), SIZE_MAX));
+  const FeatureKind kind =
+      options.as_histograms && values.minCoeff() >= 0 ? FeatureKind::histogram : FeatureKind::coordinates;
   twins.design = Space({values, {{kind, values.cols()}}}, options).design();
   return twins;
 }

@@ -28,7 +28,8 @@ class Context {
 
   const Space& main(const SpaceOptions& options);
 
-  /// Of the labelled samples' twins, the mean where one has several. Null if there are none, or only class attributes.
+  /// Of the labelled samples' twins, the mean where one has several. Null if there are none, or only class
+  /// attributes.
   const Space* twin_space(const SpaceOptions& options);
 
   /// The twins of some samples, derived from their labels alone if the set has class attributes.

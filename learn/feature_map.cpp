@@ -39,7 +39,8 @@ Matrix kernel_values(Kernel kernel, const Matrix& rows, const Matrix& landmarks)
     return additive_kernel(rows, landmarks, [](const auto& x, const auto& y) { return x.min(y); });
   }
   if (kernel == Kernel::chi2) {
-    return additive_kernel(rows, landmarks, [](const auto& x, const auto& y) { return 2 * x * y / (x + y + 1e-300); });
+    return additive_kernel(rows, landmarks,
+                           [](const auto& x, const auto& y) { return 2 * x * y / (x + y + 1e-300); });
   }
   Matrix values = &rows == &landmarks ? gram(rows) : row_products(rows, landmarks);
   if (kernel == Kernel::linear) return values;
@@ -124,7 +125,8 @@ Matrix Model::scores(const Features& main, const Features& twins) const {
     const Index count = std::min(kRowsAtOnce, main.rows() - first);
     for (const Term& term : terms) {
       if (term.on_twin && twins.rows() != main.rows()) fail("this model needs the privileged view of every sample");
-      result.middleRows(first, count) += product(term.map((term.on_twin ? twins : main).middleRows(first, count)), term.weights);
+      result.middleRows(first, count) +=
+          product(term.map((term.on_twin ? twins : main).middleRows(first, count)), term.weights);
     }
   });
   return result;

@@ -51,8 +51,8 @@ std::pair<FeatureMap, Matrix> fit_normalisation(const View& view, Scaling scalin
 struct Model {
   struct Term {
     FeatureMap map;
-    Matrix weights;       ///< A column for each class.
-    bool on_twin = false; ///< Only the two-view upper bounds read the privileged view.
+    Matrix weights;        ///< A column for each class.
+    bool on_twin = false;  ///< Only the two-view upper bounds read the privileged view.
   };
 
   std::vector<Term> terms;

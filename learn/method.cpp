@@ -8,8 +8,8 @@ namespace lupi {
 const std::vector<Method>& methods() {
   static const std::vector<Method> all = [] {
     std::vector<Method> list;
-    for (const auto family : {svm_methods, mmd_methods, lmibpi_methods, student_methods, shared_space_methods, paired_hinge_methods,
-                              ranking_methods, kcca_methods}) {
+    for (const auto family : {svm_methods, mmd_methods, lmibpi_methods, student_methods, shared_space_methods,
+                              paired_hinge_methods, ranking_methods, kcca_methods}) {
       std::ranges::move(family(), std::back_inserter(list));
     }
     return list;
@@ -20,8 +20,10 @@ const std::vector<Method>& methods() {
 Grid checked_grid(const Method& method, const Grid& grid) {
   Grid checked;
   for (const auto& [key, values] : grid) {
-    const auto same = std::ranges::find(method.options, name_key(key), [](const Option& one) { return name_key(one.name); });
-    const Option& option = same != method.options.end() ? *same : find_named(method.options, key, "setting of " + method.name);
+    const auto same =
+        std::ranges::find(method.options, name_key(key), [](const Option& one) { return name_key(one.name); });
+    const Option& option =
+        same != method.options.end() ? *same : find_named(method.options, key, "setting of " + method.name);
     if (values.empty()) fail<UsageError>("{}.{} needs a value", method.name, key);
     for (const std::string& value : values) checked[option.name].push_back(option.canonical(value));
   }

@@ -51,11 +51,13 @@ Vector class_counts(const Indices& labels, int classes) {
 Vector balancing_weights(const Indices& labels, int classes) {
   const Vector counts = class_counts(labels, classes);
   const double share = counts.sum() / static_cast<double>((counts.array() > 0).count());
-  return Vector::NullaryExpr(std::ssize(labels), [&](Index i) { return labels[i] >= 0 ? share / counts[labels[i]] : 0.0; });
+  return Vector::NullaryExpr(std::ssize(labels),
+                             [&](Index i) { return labels[i] >= 0 ? share / counts[labels[i]] : 0.0; });
 }
 
 Matrix one_hot(const Indices& labels, int classes) {
-  return Matrix::NullaryExpr(std::ssize(labels), classes, [&](Index i, Index c) { return labels[i] == c ? 1.0 : 0.0; });
+  return Matrix::NullaryExpr(std::ssize(labels), classes,
+                             [&](Index i, Index c) { return labels[i] == c ? 1.0 : 0.0; });
 }
 
 }  // namespace lupi

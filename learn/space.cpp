@@ -25,12 +25,15 @@ Design Design::rows(const Indices& which) const {
 }
 
 Space::Space(const View& samples, const SpaceOptions& options) {
-  const bool histograms = std::ranges::all_of(samples.layout, [](const Block& block) { return block.kind == FeatureKind::histogram; });
+  const bool histograms =
+      std::ranges::all_of(samples.layout, [](const Block& block) { return block.kind == FeatureKind::histogram; });
   const bool additive = options.kernel == Kernel::intersection || options.kernel == Kernel::chi2;
   const bool keep_shares = options.as_histograms && histograms && options.kernel == Kernel::linear &&
- (options.literal || samples.x.cols() <= kWidestHistogram);
+                           (options.literal || samples.x.cols() <= kWidestHistogram);
   const bool literal = options.literal && options.kernel != Kernel::rbf;
-  auto [map, rows] = fit_normalisation(samples, additive || keep_shares ? Scaling::additive : literal ? Scaling::literal : Scaling::standard);
+  auto [map, rows] = fit_normalisation(samples, additive || keep_shares ? Scaling::additive
+                                                : literal               ? Scaling::literal
+                                                                        : Scaling::standard);
   map_ = std::move(map);
   map_.kernel = options.kernel;
   const Index count = rows.rows();
@@ -70,7 +73,8 @@ void Space::centre() {
   design_.z *= scale_;
   if (design_.gram.size() == 0) return;
   const RowVector means = design_.gram.colwise().mean();
-  design_.gram = scale_ * scale_ * (((design_.gram.rowwise() - means).colwise() - means.transpose()).array() + means.mean());
+  design_.gram =
+      scale_ * scale_ * (((design_.gram.rowwise() - means).colwise() - means.transpose()).array() + means.mean());
 }
 
 Matrix Space::project(const Features& raw) const {

@@ -28,8 +28,8 @@ struct Linear {
 
 struct SpaceOptions {
   Kernel kernel = Kernel::linear;
-  bool literal = false;       ///< The papers' scale, in place of coordinates that are centred and have a spread of 1.
-  bool as_histograms = false; ///< Coordinates that are positive and sum to 1, by the logistic map where need be.
+  bool literal = false;  ///< The papers' scale, in place of coordinates that are centred and have a spread of 1.
+  bool as_histograms = false;  ///< Coordinates that are positive and sum to 1, by the logistic map where need be.
 
   auto operator<=>(const SpaceOptions&) const = default;
 };

@@ -94,7 +94,8 @@ std::vector<bool> choose_test_side(const Population& population, const SplitOpti
       for (const auto& [label, count] : group.counts) {
         fits = fits && taken[label] + count <= room[label];
         serves = serves || taken[label] == 0;
-        closer += (std::abs(taken[label] - target[label]) - std::abs(taken[label] + count - target[label])) / sizes[label];
+        closer += (std::abs(taken[label] - target[label]) - std::abs(taken[label] + count - target[label])) /
+                  sizes[label];
       }
       if (!fits || !(first_pass ? closer > 1e-12 : serves)) continue;
       for (const auto& [label, count] : group.counts) taken[label] += count;
@@ -116,16 +117,21 @@ Split draw_split(const Population& population, const std::vector<bool>& test_sid
   for (int c = 0; std::cmp_less(c, classes); ++c) {
     const bool needed = !task.binary() || c == task.positive || c == task.negative;
     if (needed && std::cmp_less(training[c].size(), std::max(options.train_per_class, 1))) {
-      fail("class '{}' has {} labelled items to train on, and {} are asked for; lower --train-per-class, or leave the "
-           "class out with --classes", population.classes[c], training[c].size(), std::max(options.train_per_class, 1));
+      fail(
+          "class '{}' has {} labelled items to train on, and {} are asked for; lower --train-per-class, or leave "
+          "the "
+          "class out with --classes",
+          population.classes[c], training[c].size(), std::max(options.train_per_class, 1));
     }
   }
-  Random random(Random(options.seed, 2 * repeat + 2).bits(), (task.positive + 1) * (classes + 1) + task.negative + 1);
+  Random random(Random(options.seed, 2 * repeat + 2).bits(),
+                (task.positive + 1) * (classes + 1) + task.negative + 1);
   Split split;
   split.test = draw_side(testing, task, options.test_per_class, random);
   split.train = draw_side(training, task, options.train_per_class, random);
   split.unlabelled = indices_where(std::ssize(population.labels), [&](int item) {
-    return !test_side[item] && task.includes(population.labels[item]) && !std::ranges::binary_search(split.train, item);
+    return !test_side[item] && task.includes(population.labels[item]) &&
+           !std::ranges::binary_search(split.train, item);
   });
   return split;
 }

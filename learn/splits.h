@@ -22,7 +22,9 @@ struct Task {
 
   bool binary() const { return positive >= 0; }
   bool includes(int label) const { return negative < 0 || label == positive || label == negative; }
-  int relabel(int label) const { return binary() && label != kUnlabelled ? static_cast<int>(label == positive) : label; }
+  int relabel(int label) const {
+    return binary() && label != kUnlabelled ? static_cast<int>(label == positive) : label;
+  }
   std::string name(const Strings& classes) const;
 };
 

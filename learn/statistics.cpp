@@ -47,7 +47,8 @@ Spread spread_of(const Vector& values) {
 Range corrected_interval(const Vector& differences, double test_to_train) {
   const auto n = static_cast<double>(differences.size());
   const Spread spread = spread_of(differences);
-  const double reach = quantile(boost::math::students_t(n - 1), 0.975) * spread.deviation * std::sqrt(1 / n + test_to_train);
+  const double reach =
+      quantile(boost::math::students_t(n - 1), 0.975) * spread.deviation * std::sqrt(1 / n + test_to_train);
   return {spread.mean - reach, spread.mean + reach};
 }
 
@@ -68,7 +69,8 @@ Range bootstrap_interval(const Matrix& gains, const Matrix& weights, std::uint64
   std::ranges::sort(means);
   // Percentile intervals are too narrow for few groups, by the ratio of Student's quantile to the normal one.
   const auto groups = static_cast<double>(std::max<Index>(gains.rows(), 2));
-  const double widening = quantile(boost::math::students_t(groups - 1), 0.975) / 1.959964 * std::sqrt(groups / (groups - 1));
+  const double widening =
+      quantile(boost::math::students_t(groups - 1), 0.975) / 1.959964 * std::sqrt(groups / (groups - 1));
   const double centre = gains.sum() / weights.sum();
   return {centre + widening * (means[kResamples / 40] - centre),
           centre + widening * (means[kResamples - 1 - kResamples / 40] - centre)};
@@ -78,18 +80,22 @@ Vector ranks_of(const Vector& values) {
   // Accuracies are ratios of counts, so equal ones may differ by rounding.
   constexpr double kEqual = 1e-12;
   return values.unaryExpr([&](double value) {
-    return static_cast<double>((values.array() < value - kEqual).count() + (values.array() <= value + kEqual).count() + 1) / 2;
+    return static_cast<double>((values.array() < value - kEqual).count() +
+                               (values.array() <= value + kEqual).count() + 1) /
+           2;
   });
 }
 
 double wilcoxon_p(const Vector& differences) {
-  const Vector kept = take(differences, indices_where(differences.size(), [&](int i) { return std::abs(differences[i]) > 1e-12; }));
+  const Vector kept =
+      take(differences, indices_where(differences.size(), [&](int i) { return std::abs(differences[i]) > 1e-12; }));
   if (kept.size() == 0) return 1;
   const Vector ranks = ranks_of(kept.cwiseAbs());
   const double positive = (kept.array() > 0).select(ranks, 0).sum();
   const double smaller = std::min(positive, ranks.sum() - positive);
   const bool plain = kept.size() == differences.size() && tie_term(ranks) == 0;
-  if (differences.size() > (plain ? 50 : 13)) return 2 * normal_below((smaller - ranks.sum() / 2) / (ranks.norm() / 2));
+  if (differences.size() > (plain ? 50 : 13))
+    return 2 * normal_below((smaller - ranks.sum() / 2) / (ranks.norm() / 2));
 
   // The chance of each sum of doubled ranks, when every sign is a coin toss.
   Vector chance = Vector::Unit(std::lround(2 * ranks.sum()) + 1, 0);

@@ -31,8 +31,8 @@ Range bootstrap_interval(const Matrix& gains, const Matrix& weights, std::uint64
 /// Ranks from 1; ties share the mean of theirs.
 Vector ranks_of(const Vector& values);
 
-/// The two-sided p-value of Wilcoxon's signed-rank test. Zeros are dropped. It is exact up to 50 differences, or up to
-/// 13 with ties or zeros, and by the normal approximation beyond.
+/// The two-sided p-value of Wilcoxon's signed-rank test. Zeros are dropped. It is exact up to 50 differences, or up
+/// to 13 with ties or zeros, and by the normal approximation beyond.
 double wilcoxon_p(const Vector& differences);
 
 /// The two-sided p-value of the z-test between two means with their standard errors.

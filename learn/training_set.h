@@ -35,8 +35,9 @@ struct Unpaired {
 /// A description of each class. It yields a paired view, but only for labelled samples.
 struct ClassAttributes {
   Features values;
-  Indices labels;          ///< The class of each row; some classes may have none.
-  bool predicted = false;  ///< A sample's view is then what its main view predicts of them: direct attribute prediction.
+  Indices labels;  ///< The class of each row; some classes may have none.
+  bool predicted =
+      false;  ///< A sample's view is then what its main view predicts of them: direct attribute prediction.
 };
 
 /// Everything that a method may learn from.

@@ -14,7 +14,8 @@ constexpr std::size_t kMostTuningSamples = 3000;
 constexpr std::size_t kMostSettings = 100'000;
 
 std::vector<Options> crossed(const std::vector<Options>& settings, const Option& option, const Strings& values) {
-  if (settings.size() * values.size() > kMostSettings) fail<UsageError>("the grid is over the limit of {} settings", kMostSettings);
+  if (settings.size() * values.size() > kMostSettings)
+    fail<UsageError>("the grid is over the limit of {} settings", kMostSettings);
   std::vector<Options> result;
   for (const Options& setting : settings) {
     for (const std::string& value : values) result.emplace_back(setting).set(option, value);
@@ -39,7 +40,8 @@ struct Candidate {
 };
 
 /// The trainer's settings, and the one that stands when nothing can be held out.
-std::pair<std::vector<Options>, Options> settings_of(const Trainer& trainer, const Options& choices, const OptionList& declared, const Grid& given) {
+std::pair<std::vector<Options>, Options> settings_of(const Trainer& trainer, const Options& choices,
+                                                     const OptionList& declared, const Grid& given) {
   std::vector<Options> settings{choices};
   Options fallback = choices;
   const auto cross = [&](const Option& option, const Strings& values) {
@@ -47,7 +49,8 @@ std::pair<std::vector<Options>, Options> settings_of(const Trainer& trainer, con
     fallback.set(option, values[values.size() / 2]);
   };
   for (const Option& option : declared) {
-    const bool searched = std::ranges::any_of(trainer.grid, [&](const auto& axis) { return axis.first == option.name; });
+    const bool searched =
+        std::ranges::any_of(trainer.grid, [&](const auto& axis) { return axis.first == option.name; });
     if (option.choices.empty() && !searched && given.contains(option.name)) cross(option, given.at(option.name));
   }
   for (const auto& [name, numbers] : trainer.grid) {
@@ -66,7 +69,8 @@ void validate(const Trainer& trainer, const std::vector<Options>& settings, cons
     const Fold& fold = folds.all[f];
     const Path path = trainer.fit(fold.train, settings, false);
     const Matrix z = coordinates(trainer, fold.held_out);
-    for (std::size_t s = 0; s < settings.size(); ++s) scores[s].middleRows(fold.first, z.rows()) = path.models[s].scores(z);
+    for (std::size_t s = 0; s < settings.size(); ++s)
+      scores[s].middleRows(fold.first, z.rows()) = path.models[s].scores(z);
   });
   for (std::size_t s = 0; s < settings.size(); ++s) {
     const Calibration calibration = calibrate(scores[s], labels);
@@ -79,7 +83,8 @@ void validate(const Trainer& trainer, const std::vector<Options>& settings, cons
 Fit tune(Context& context, const TrainOptions& options, const OptionList& declared, const MakeTrainer& make) {
   std::vector<Options> all_choices{Options(declared)};
   for (const Option& option : declared) {
-    if (!option.choices.empty() && options.grid.contains(option.name)) all_choices = crossed(all_choices, option, options.grid.at(option.name));
+    if (!option.choices.empty() && options.grid.contains(option.name))
+      all_choices = crossed(all_choices, option, options.grid.at(option.name));
   }
   const Folds folds = tuning_folds(context, options);
   std::vector<Trainer> trainers;
@@ -95,11 +100,14 @@ Fit tune(Context& context, const TrainOptions& options, const OptionList& declar
   const Path path = trainer.fit(all_indices(std::ssize(context.labels())), {best.setting}, true);
   const Linear& linear = path.models[0];
   const Index width = trainer.main->z().cols();
-  Fit fit{trainer.main->lift({linear.weights.topRows(width), linear.bias}), "", best.accuracy, path.converged, best.held_out};
-  if (trainer.twins != nullptr) trainer.twins->lift(linear.weights.bottomRows(linear.weights.rows() - width), true, fit.model);
+  Fit fit{trainer.main->lift({linear.weights.topRows(width), linear.bias}), "", best.accuracy, path.converged,
+          best.held_out};
+  if (trainer.twins != nullptr)
+    trainer.twins->lift(linear.weights.bottomRows(linear.weights.rows() - width), true, fit.model);
   fit.model.sharpness = best.sharpness;
   for (const Option& option : declared) {
-    if (best.setting.text(option.name) == option.fallback && !options.grid.contains(option.name)) best.setting.clear(option.name);
+    if (best.setting.text(option.name) == option.fallback && !options.grid.contains(option.name))
+      best.setting.clear(option.name);
   }
   fit.settings = best.setting.to_string(" ");
   return fit;
@@ -126,7 +134,8 @@ Folds tuning_folds(const Context& context, const TrainOptions& options) {
 
 Method tuned_method(Method method, MakeTrainer make) {
   method.options = method.options + space_options();
-  method.train = [declared = method.options, make = std::move(make)](Context& context, const TrainOptions& options) {
+  method.train = [declared = method.options, make = std::move(make)](Context& context,
+                                                                     const TrainOptions& options) {
     return tune(context, options, declared, make);
   };
   return method;
@@ -134,11 +143,16 @@ Method tuned_method(Method method, MakeTrainer make) {
 
 OptionList space_options() {
   return {Option::choice("kernel", kernel_names(), "The kernel on the features"),
-          Option::choice("scale", {"standard", "literal"}, "literal leaves features as the papers do: not centred, and no roots")};
+          Option::choice("scale", {"standard", "literal"},
+                         "literal leaves features as the papers do: not centred, and no roots")};
 }
 
-SpaceOptions space_of(const Options& choices) { return {kernel_named(choices.text("kernel")), choices.text("scale") == "literal"}; }
+SpaceOptions space_of(const Options& choices) {
+  return {kernel_named(choices.text("kernel")), choices.text("scale") == "literal"};
+}
 
-Option cost_option(std::string name, std::string help) { return Option::number(std::move(name), "", 1e-12, 1e12, std::move(help)); }
+Option cost_option(std::string name, std::string help) {
+  return Option::number(std::move(name), "", 1e-12, 1e12, std::move(help));
+}
 
 }  // namespace lupi

@@ -29,10 +29,10 @@ struct Preprocessing {
 struct Architecture {
   std::string name;
   std::string help;
-  int width = 0;       ///< Of the feature.
-  Strings layers;      ///< Where the feature can be taken, the default first; empty if there is one place.
+  int width = 0;   ///< Of the feature.
+  Strings layers;  ///< Where the feature can be taken, the default first; empty if there is one place.
   Preprocessing input;
-  HubFile weights;     ///< No repository if the user must supply them.
+  HubFile weights;  ///< No repository if the user must supply them.
 };
 
 const std::vector<Architecture>& architectures();

@@ -94,7 +94,8 @@ Attempt download_once(const std::string& url, const fs::path& partial, const Hub
     return {"the server cannot resume", true};
   }
   if (code == CURLE_HTTP_RETURNED_ERROR) {
-    return {fmt::format("HTTP status {}", status), status == 429 || status >= 500, static_cast<double>(retry_after)};
+    return {fmt::format("HTTP status {}", status), status == 429 || status >= 500,
+            static_cast<double>(retry_after)};
   }
   return {curl_easy_strerror(code), status != 0 || code == CURLE_OPERATION_TIMEDOUT || code == CURLE_GOT_NOTHING};
 }

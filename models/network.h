@@ -11,7 +11,7 @@ namespace lupi {
 
 struct NetworkOptions {
   std::string architecture;
-  fs::path weights;                 ///< A safetensors file.
+  fs::path weights;  ///< A safetensors file.
   std::string layer{};
   std::string precision = "float32";  ///< Or bf16, or fp16.
   std::string device = "cpu";         ///< Or cuda.

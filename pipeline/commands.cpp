@@ -16,8 +16,8 @@ void locate_weights(SavedModel& saved, const fs::path& given, Cache& cache) {
     RecipePart& part = saved.recipe[number];
     const fs::path file = given.empty() ? fs::path(part.options.text("weights")) : given;
     if (digest_files({&file}, cache)[0].content.hex() != digest) {
-      fail("the model needs the weights that were in {}, and {} {}; give their path with --weights", part.options.text("weights"),
-           file.string(), fs::exists(file) ? "holds others" : "does not exist");
+      fail("the model needs the weights that were in {}, and {} {}; give their path with --weights",
+           part.options.text("weights"), file.string(), fs::exists(file) ? "holds others" : "does not exist");
     }
     part.options.set(find_named(part.type->options, "weights", "option"), file.string());
   }
@@ -30,7 +30,8 @@ void align_columns(FeatureTable& table, const Strings& trained, const fs::path& 
   for (int i = 0; i < std::ssize(table.columns); ++i) position[name_key(table.columns[i])] = i;
   Indices order;
   for (const std::string& name : trained) {
-    if (!position.contains(name_key(name))) fail("{} lacks the column '{}', which the model was trained on", path.string(), name);
+    if (!position.contains(name_key(name)))
+      fail("{} lacks the column '{}', which the model was trained on", path.string(), name);
     order.push_back(position[name_key(name)]);
   }
   table.features = table.features(Eigen::placeholders::all, order).eval();
@@ -46,12 +47,16 @@ void predict(const PredictOptions& options, Cache& cache) {
   SavedModel saved = read_model(options.model);
   locate_weights(saved, options.weights, cache);
   SourceSpec spec{SourceSpec::Role::main, fs::absolute(options.source), options.media, to_string(saved.recipe)};
-  Source source = scan_source(spec, {.trained_on = saved.media, .known_classes = saved.classes, .boxes_if_present = saved.media == Media::boxes});
+  Source source = scan_source(
+      spec,
+      {.trained_on = saved.media, .known_classes = saved.classes, .boxes_if_present = saved.media == Media::boxes});
   source.recipe = choose_recipe(source, {});
   align_columns(source.table, saved.columns, spec.path);
 
-  const Extracted features = Extraction(std::span(&source, 1), cache, {options.device}).run({saved.vocabularies})[0];
-  const Indices usable = indices_where(std::ssize(source.items), [&](int i) { return !features.items.rows_of[i].empty(); });
+  const Extracted features =
+      Extraction(std::span(&source, 1), cache, {options.device}).run({saved.vocabularies})[0];
+  const Indices usable =
+      indices_where(std::ssize(source.items), [&](int i) { return !features.items.rows_of[i].empty(); });
   Strings ids;
   for (const int i : usable) ids.push_back(source.items[i].id);
   fmt::print("{}", predictions_csv(saved, features.items, usable, ids, options.min_score));
@@ -63,13 +68,15 @@ void render(const fs::path& source, const std::string& up, const fs::path& outpu
   Source meshes = scan_source({SourceSpec::Role::main, fs::absolute(source), "meshes"}, {});
   const Options options = parse_recipe("dsift:up=" + up)[0].options;
   for (const Item& item : meshes.items) {
-    if (fs::exists(output / item.id)) fail("{} exists already; choose another folder with -o", (output / item.id).string());
+    if (fs::exists(output / item.id))
+      fail("{} exists already; choose another folder with -o", (output / item.id).string());
   }
   Strings problems(meshes.items.size());
   {
     Progress progress("render", problems.size());
     parallel_for(problems.size(), [&](std::size_t i) {
-      problems[i] = problem_of([&] { write_pictures(meshes.items[i].inputs[0], options, output / meshes.items[i].id); });
+      problems[i] =
+          problem_of([&] { write_pictures(meshes.items[i].inputs[0], options, output / meshes.items[i].id); });
       progress.advance();
     });
   }
@@ -84,7 +91,8 @@ void render(const fs::path& source, const std::string& up, const fs::path& outpu
 void demo(const fs::path& folder, Cache& cache) {
   const fs::path data = folder / "data";
   const fs::path marker = data / ".lupi-demo";
-  if (fs::exists(data) && !fs::exists(marker)) fail("{} exists already; choose another folder with -o", data.string());
+  if (fs::exists(data) && !fs::exists(marker))
+    fail("{} exists already; choose another folder with -o", data.string());
   say("This demo draws its own data. It is synthetic, and its figures say nothing about real data.");
   write_file(marker, "");
   draw_shapes(data, {.per_class = 40});
@@ -99,7 +107,8 @@ void demo(const fs::path& folder, Cache& cache) {
       "main = 'data/photos'\nfeatures = 'dsift:words=100'\nunpaired = 'data/clipart'\npaired = 'data/boxes'\n"
       "train-per-class = 3\noutput = 'shapes'");
   run("Videos of gestures, with skeletons at training time",
-      "main = 'data/videos'\nfeatures = 'hof:words=100,size=64'\npaired = 'data/skeletons'\ntrain-per-class = 2\noutput = 'gestures'");
+      "main = 'data/videos'\nfeatures = 'hof:words=100,size=64'\npaired = 'data/skeletons'\ntrain-per-class = "
+      "2\noutput = 'gestures'");
 }
 
 }  // namespace lupi

@@ -11,7 +11,9 @@ namespace {
 bool on_terminal() { return ::isatty(STDERR_FILENO) != 0; }
 
 /// Starts the terminal's current line again.
-void overwrite(std::string_view text) { std::fputs(fmt::format("{}{}", on_terminal() ? "\r\x1b[K" : "", text).c_str(), stderr); }
+void overwrite(std::string_view text) {
+  std::fputs(fmt::format("{}{}", on_terminal() ? "\r\x1b[K" : "", text).c_str(), stderr);
+}
 
 std::size_t shown_width(const std::string& text) {
   return std::ranges::count_if(text, [](unsigned char byte) { return (byte & 0xC0U) != 0x80U; });
@@ -32,7 +34,8 @@ std::string counted(std::size_t count, std::string_view noun) {
 
 std::string some_of(const Strings& names, std::size_t shown) {
   if (names.size() <= shown) return join(names);
-  return fmt::format("{} and {} more", join({names.begin(), names.begin() + static_cast<std::ptrdiff_t>(shown)}), names.size() - shown);
+  return fmt::format("{} and {} more", join({names.begin(), names.begin() + static_cast<std::ptrdiff_t>(shown)}),
+                     names.size() - shown);
 }
 
 std::string duration_text(double seconds) {
@@ -71,9 +74,11 @@ void Progress::advance(std::size_t steps) {
   if (now - shown_at_ < (on_terminal() ? 0.1 : 5 + now / 20) || done_ == 0) return;
   shown_at_ = now;
   const double rate = static_cast<double>(done_) / now;
-  const std::string figures = fmt::format("{}/{}, {:.1f}/s, {} left", done_, total_, rate, duration_text(static_cast<double>(total_ - done_) / rate));
+  const std::string figures = fmt::format("{}/{}, {:.1f}/s, {} left", done_, total_, rate,
+                                          duration_text(static_cast<double>(total_ - done_) / rate));
   constexpr std::size_t kBarWidth = 20;
-  overwrite(on_terminal() ? fmt::format("{:.24} [{:<{}}] {}", title_, std::string(kBarWidth * done_ / total_, '='), kBarWidth, figures)
+  overwrite(on_terminal() ? fmt::format("{:.24} [{:<{}}] {}", title_, std::string(kBarWidth * done_ / total_, '='),
+                                        kBarWidth, figures)
                           : fmt::format("{}: {}\n", title_, figures));
 }
 

@@ -31,13 +31,16 @@ std::string aligned(const std::vector<Strings>& rows, bool all_left = false);
 
 class Stopwatch {
  public:
-  double seconds() const { return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count(); }
+  double seconds() const {
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
+  }
 
  private:
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };
 
-/// A bar with the rate and the time left on a terminal; elsewhere a line every few seconds. Any thread may advance it.
+/// A bar with the rate and the time left on a terminal; elsewhere a line every few seconds. Any thread may advance
+/// it.
 class Progress {
  public:
   Progress(std::string title, std::size_t total);

@@ -20,7 +20,8 @@ std::string with_available_network(const std::string& text, Strings& notes) {
     parts.push_back(part.to_string());
     if (part.type->name != "caffenet" || part.options.has("weights")) continue;
     parts.back().replace(0, part.type->name.size(), "vgg16");
-    const std::string note = "the protocol's network is CaffeNet; without caffenet:weights=FILE, fc7 comes from vgg16";
+    const std::string note =
+        "the protocol's network is CaffeNet; without caffenet:weights=FILE, fc7 comes from vgg16";
     if (!contains(notes, note)) notes.push_back(note);
   }
   return join(parts, "+");
@@ -29,7 +30,8 @@ std::string with_available_network(const std::string& text, Strings& notes) {
 Request protocol_request(const std::string& name, const Request& given, Strings& notes) {
   Request request = parse_experiment_file(find_named(protocols(), name, "protocol").toml, name, "/");
   for (const char* const key : {"features", "privileged-features"}) {
-    if (request.options.contains(key) && !given.options.contains(key)) request.options[key] = with_available_network(request.options[key], notes);
+    if (request.options.contains(key) && !given.options.contains(key))
+      request.options[key] = with_available_network(request.options[key], notes);
   }
   return request;
 }
@@ -39,27 +41,32 @@ Request protocol_request(const std::string& name, const Request& given, Strings&
 const OptionList& experiment_options() {
   static const OptionList options{
       Option::text("features", "", "The main view's recipe, name[:key=value,...]; A+B concatenates"),
-      Option::text("privileged-features", "", "The privileged sources' recipe; by default the main one, where it applies"),
+      Option::text("privileged-features", "",
+                   "The privileged sources' recipe; by default the main one, where it applies"),
       Option::text("pair-by", "", "A regex whose first capture on an id joins twins to main items"),
       media_option("media", "What the main source holds, where its files do not say"),
       media_option("privileged-media", "The same for the privileged sources"),
       Option::text("methods", "", "Methods to compare; by default svm, the papers' methods that apply, and auto"),
-      Option::choice("tasks", {"multiclass", "one-vs-rest", "one-vs-one"}, "What to evaluate; the saved model is always multiclass"),
+      Option::choice("tasks", {"multiclass", "one-vs-rest", "one-vs-one"},
+                     "What to evaluate; the saved model is always multiclass"),
       Option::choice("metric", {"accuracy", "average-precision"}, "What gains and tests are computed on"),
       Option::choice("controls", {"true", "false"}, "Whether each privileged method also runs on a placebo"),
       Option::text("classes", "", "Use only these classes"),
       Option::integer("random-classes", "", 2, 1e6, "Use only this many classes, drawn with the seed"),
       Option::text("label", "", "A regex whose first capture on a file name is its class"),
       Option::text("group", "", "A regex whose first capture on an id is its group, which no split divides"),
-      Option::text("train-per-class", "", "Labels kept in each class; the rest count as unlabelled. A list gives a learning curve"),
+      Option::text("train-per-class", "",
+                   "Labels kept in each class; the rest count as unlabelled. A list gives a learning curve"),
       Option::integer("test-per-class", "", 1, 1e9, "At most this many test items in each class"),
       Option::integer("privileged-per-class", "", 1, 1e9, "At most this many unpaired items in each class"),
-      Option::number("test-share", fmt::to_string(1.0 / 3), 0.001, 1, "The share of items to test on; 1 is all that --train-per-class leaves"),
+      Option::number("test-share", fmt::to_string(1.0 / 3), 0.001, 1,
+                     "The share of items to test on; 1 is all that --train-per-class leaves"),
       Option::integer("repeats", "10", 0, 10000, "Random splits; 0 skips the evaluation"),
       Option::integer("seed", "0", 0, 2147483647, "Seeds the splits, the folds and the placebos"),
       Option::integer("folds", "5", 2, 100, "Cross-validation folds for choosing settings"),
       Option::integer("fold-repeats", "1", 1, 100, "How many times those folds are drawn"),
-      Option::flag("pair-within-class", "Let paired methods use an unpaired source, by seeded pairs within each class"),
+      Option::flag("pair-within-class",
+                   "Let paired methods use an unpaired source, by seeded pairs within each class"),
       Option::path("test", "A fixed test set"),
       Option::path("splits", "Given splits, in the form of splits.csv"),
       Option::text("protocol", "", "A paper's protocol; see `lupi list protocols`"),
@@ -90,13 +97,16 @@ void Request::set(const std::string& name, const std::string& value, const fs::p
 void Request::add_setting(std::string_view text) {
   const std::size_t dot = text.find('.');
   const std::size_t equals = text.find('=');
-  if (equals == std::string_view::npos || dot > equals) fail<UsageError>("--set is '{}', but must be METHOD.KEY=V[,V...]", text);
-  settings[lower(text.substr(0, dot))][std::string(text.substr(dot + 1, equals - dot - 1))] = split(text.substr(equals + 1), ',');
+  if (equals == std::string_view::npos || dot > equals)
+    fail<UsageError>("--set is '{}', but must be METHOD.KEY=V[,V...]", text);
+  settings[lower(text.substr(0, dot))][std::string(text.substr(dot + 1, equals - dot - 1))] =
+      split(text.substr(equals + 1), ',');
 }
 
 void Request::add_scores(std::string_view text, const fs::path& base) {
   const std::size_t equals = text.find('=');
-  if (equals == std::string_view::npos || equals == 0) fail<UsageError>("--scores is '{}', but must be NAME=FILE", text);
+  if (equals == std::string_view::npos || equals == 0)
+    fail<UsageError>("--scores is '{}', but must be NAME=FILE", text);
   scores[std::string(text.substr(0, equals))] = (base / text.substr(equals + 1)).lexically_normal();
 }
 
@@ -108,7 +118,8 @@ void Request::override_with(const Request& above) {
   for (const auto& [method, grid] : above.settings) {
     for (const auto& [key, values] : grid) {
       for (auto& [other, below] : settings) {
-        if (method == "all" || other == method) std::erase_if(below, [&](const auto& entry) { return name_key(entry.first) == name_key(key); });
+        if (method == "all" || other == method)
+          std::erase_if(below, [&](const auto& entry) { return name_key(entry.first) == name_key(key); });
       }
       settings[method][key] = values;
     }
@@ -124,9 +135,12 @@ void Request::override_with(const Request& above) {
 
 Experiment::Experiment(const Request& request) : options(experiment_options()) {
   const auto protocol = request.options.find("protocol");
-  Request all = protocol == request.options.end() || protocol->second.empty() ? Request() : protocol_request(protocol->second, request, notes);
+  Request all = protocol == request.options.end() || protocol->second.empty()
+                    ? Request()
+                    : protocol_request(protocol->second, request, notes);
   all.override_with(request);
-  if (all.main.empty()) fail<UsageError>("no main source; give a folder, a manifest or a table, or `main` in the experiment file");
+  if (all.main.empty())
+    fail<UsageError>("no main source; give a folder, a manifest or a table, or `main` in the experiment file");
   for (const auto& [name, value] : all.options) {
     if (!value.empty()) set(name, value);
   }
@@ -138,7 +152,8 @@ Experiment::Experiment(const Request& request) : options(experiment_options()) {
     privileged.push_back(source);
   }
   for (const char* const name : {"privileged-features", "privileged-media", "pair-by"}) {
-    if (privileged.empty() && request.options.contains(name)) notes.push_back(fmt::format("--{} has no effect without a privileged source", name));
+    if (privileged.empty() && request.options.contains(name))
+      notes.push_back(fmt::format("--{} has no effect without a privileged source", name));
     options.clear(name);
   }
   settings = all.settings;
@@ -150,12 +165,15 @@ Experiment::Experiment(const Request& request) : options(experiment_options()) {
   }
   for (const auto& [key, values] : all.settings["all"]) {
     Strings known;
-    for (const Method& method : methods()) std::ranges::transform(method.options, std::back_inserter(known), &Option::name);
+    for (const Method& method : methods())
+      std::ranges::transform(method.options, std::back_inserter(known), &Option::name);
     if (std::ranges::count(known, name_key(key), name_key) == 0) fail_unknown("setting", key, known);
   }
-  for (const std::string& size : list("train-per-class")) Option::integer("train-per-class", "", 1, 1e9, "").canonical(size);
+  for (const std::string& size : list("train-per-class"))
+    Option::integer("train-per-class", "", 1, 1e9, "").canonical(size);
   if (options.has("test") && options.has("splits")) fail<UsageError>("give --test or --splits, not both");
-  if (options.number("test-share") == 1 && !options.has("train-per-class")) fail<UsageError>("--test-share 1 needs --train-per-class");
+  if (options.number("test-share") == 1 && !options.has("train-per-class"))
+    fail<UsageError>("--test-share 1 needs --train-per-class");
 }
 
 Strings Experiment::list(const std::string& option) const {
@@ -169,7 +187,8 @@ Strings Experiment::list(const std::string& option) const {
 Grid Experiment::grid_of(const Method& method) const {
   Grid grid = settings.contains("all") ? settings.at("all") : Grid();
   std::erase_if(grid, [&](const auto& entry) {
-    return std::ranges::none_of(method.options, [&](const Option& option) { return name_key(option.name) == name_key(entry.first); });
+    return std::ranges::none_of(
+        method.options, [&](const Option& option) { return name_key(option.name) == name_key(entry.first); });
   });
   Grid own = checked_grid(method, settings.contains(method.name) ? settings.at(method.name) : Grid());
   own.merge(checked_grid(method, grid));

@@ -1,5 +1,5 @@
-#include <sstream>
 #include <toml++/toml.h>
+#include <sstream>
 
 #include "core/error.h"
 #include "extract/recipe.h"
@@ -35,9 +35,13 @@ std::string with_slashes(std::string path) {
   return path;
 }
 
-fs::path path_from(const std::string& text, const fs::path& base) { return (base / with_slashes(text)).lexically_normal(); }
+fs::path path_from(const std::string& text, const fs::path& base) {
+  return (base / with_slashes(text)).lexically_normal();
+}
 
-SourceSpec::Role role_named(const std::string& name) { return name == "paired" ? SourceSpec::Role::paired : SourceSpec::Role::unpaired; }
+SourceSpec::Role role_named(const std::string& name) {
+  return name == "paired" ? SourceSpec::Role::paired : SourceSpec::Role::unpaired;
+}
 
 SourceSpec privileged_source(const toml::node& node, const fs::path& base) {
   if (!node.is_table()) fail<UsageError>("each privileged source is a [[privileged]] table");
@@ -72,7 +76,8 @@ void read_settings(const toml::node& value, Request& request) {
       request.add_setting(fmt::format("{}={}", method.str(), join(spelled_list(grid), ",")));
       continue;
     }
-    for (const auto& [key, values] : *grid.as_table()) request.settings[lower(method.str())][std::string(key.str())] = spelled_list(values);
+    for (const auto& [key, values] : *grid.as_table())
+      request.settings[lower(method.str())][std::string(key.str())] = spelled_list(values);
   }
 }
 
@@ -80,15 +85,18 @@ void read_entry(const std::string& name, const toml::node& value, const fs::path
   if (name == "main") {
     request.main = path_from(spelled(value), base);
   } else if (name == "paired" || name == "unpaired") {
-    for (const std::string& path : spelled_list(value)) request.privileged.push_back({role_named(name), path_from(path, base)});
+    for (const std::string& path : spelled_list(value))
+      request.privileged.push_back({role_named(name), path_from(path, base)});
   } else if (name == "privileged" && value.is_array()) {
-    for (const toml::node& source : *value.as_array()) request.privileged.push_back(privileged_source(source, base));
+    for (const toml::node& source : *value.as_array())
+      request.privileged.push_back(privileged_source(source, base));
   } else if (name == "privileged") {
     request.privileged.push_back(privileged_source(value, base));
   } else if (name == "set") {
     read_settings(value, request);
   } else if (name == "scores" && value.is_table()) {
-    for (const auto& [method, file] : *value.as_table()) request.scores[std::string(method.str())] = path_from(spelled(file), base);
+    for (const auto& [method, file] : *value.as_table())
+      request.scores[std::string(method.str())] = path_from(spelled(file), base);
   } else if (name == "scores") {
     for (const std::string& pair : spelled_list(value)) request.add_scores(pair, base);
   } else {
@@ -105,7 +113,8 @@ std::string toml_string(const std::string& text) {
 }
 
 std::string toml_value(const Option& option, const std::string& value) {
-  const bool bare = option.type == Option::Type::integer || option.type == Option::Type::number || contains(option.choices, "true");
+  const bool bare = option.type == Option::Type::integer || option.type == Option::Type::number ||
+                    contains(option.choices, "true");
   return bare ? value : toml_string(value);
 }
 
@@ -143,11 +152,14 @@ std::string Protocol::summary() const { return std::string(lines_of(toml)[0].sub
 std::string Experiment::to_toml() const {
   std::string text = fmt::format("main = {}\n", toml_string(main.path));
   for (const Option& option : experiment_options()) {
-    if (options.has(option.name)) text += fmt::format("{} = {}\n", option.name, toml_value(option, options.text(option.name)));
+    if (options.has(option.name))
+      text += fmt::format("{} = {}\n", option.name, toml_value(option, options.text(option.name)));
   }
   for (const SourceSpec& source : privileged) {
-    text += fmt::format("\n[[privileged]]\n{} = {}\n", source.role == SourceSpec::Role::paired ? "paired" : "unpaired", toml_string(source.path));
-    for (const auto& [key, value] : {std::pair("media", source.media), {"features", source.features}, {"pair-by", source.pair_by}}) {
+    text += fmt::format("\n[[privileged]]\n{} = {}\n",
+                        source.role == SourceSpec::Role::paired ? "paired" : "unpaired", toml_string(source.path));
+    for (const auto& [key, value] :
+         {std::pair("media", source.media), {"features", source.features}, {"pair-by", source.pair_by}}) {
       if (!value.empty()) text += fmt::format("{} = {}\n", key, toml_string(value));
     }
   }
@@ -155,7 +167,8 @@ std::string Experiment::to_toml() const {
     if (!grid.empty()) text += fmt::format("\n[set.{}]\n", method);
     for (const auto& [key, values] : grid) {
       Strings entries;
-      for (const std::string& value : values) entries.push_back(to_number(value) ? fmt::to_string(*to_number(value)) : toml_string(value));
+      for (const std::string& value : values)
+        entries.push_back(to_number(value) ? fmt::to_string(*to_number(value)) : toml_string(value));
       text += fmt::format("{} = [{}]\n", toml_string(key), join(entries));
     }
   }

@@ -15,16 +15,26 @@ constexpr std::array<std::string_view, 4> kKindNames{"embedding", "histogram", "
 
 Json describe_term(const Model::Term& term, const std::string& prefix, std::vector<TensorBytes>& tensors) {
   const FeatureMap& map = term.map;
-  tensors.insert(tensors.end(), {matrix_bytes(prefix + "weights", term.weights), matrix_bytes(prefix + "shift", map.shift),
-                                 matrix_bytes(prefix + "scale", map.scale), matrix_bytes(prefix + "landmarks", map.landmarks)});
+  tensors.insert(tensors.end(),
+                 {matrix_bytes(prefix + "weights", term.weights), matrix_bytes(prefix + "shift", map.shift),
+                  matrix_bytes(prefix + "scale", map.scale), matrix_bytes(prefix + "landmarks", map.landmarks)});
   Json layout = Json::array();
-  for (const Block& block : map.layout) layout.push_back({{"kind", kKindNames[static_cast<int>(block.kind)]}, {"width", block.width}});
-  return {{"layout", layout}, {"root_histograms", map.root_histograms}, {"kernel", kernel_names()[static_cast<int>(map.kernel)]}, {"logistic_scale", map.logistic_scale}};
+  for (const Block& block : map.layout)
+    layout.push_back({{"kind", kKindNames[static_cast<int>(block.kind)]}, {"width", block.width}});
+  return {{"layout", layout},
+          {"root_histograms", map.root_histograms},
+          {"kernel", kernel_names()[static_cast<int>(map.kernel)]},
+          {"logistic_scale", map.logistic_scale}};
 }
 
 Model::Term read_term(const SafetensorsFile& file, const Json& json, const std::string& prefix, Index classes) {
-  FeatureMap map{{}, json.at("root_histograms"), file.matrix<RowVector>(prefix + "shift"), file.matrix<RowVector>(prefix + "scale"),
-                 kernel_named(json.at("kernel").get<std::string>()), file.matrix<Matrix>(prefix + "landmarks"), json.at("logistic_scale")};
+  FeatureMap map{{},
+                 json.at("root_histograms"),
+                 file.matrix<RowVector>(prefix + "shift"),
+                 file.matrix<RowVector>(prefix + "scale"),
+                 kernel_named(json.at("kernel").get<std::string>()),
+                 file.matrix<Matrix>(prefix + "landmarks"),
+                 json.at("logistic_scale")};
   Index width = 0;
   bool sound = true;
   for (const Json& block : json.at("layout")) {
@@ -36,8 +46,9 @@ Model::Term read_term(const SafetensorsFile& file, const Json& json, const std::
   Model::Term term{std::move(map), file.matrix<Matrix>(prefix + "weights")};
   const Matrix& landmarks = term.map.landmarks;
   const Index mapped = landmarks.size() == 0 ? width : landmarks.rows() + (term.map.logistic_scale != 0 ? 1 : 0);
-  if (!sound || term.map.shift.size() != width || term.map.scale.size() != width || (landmarks.size() > 0 && landmarks.cols() != width) ||
-      term.weights.rows() != mapped || term.weights.cols() != classes) {
+  if (!sound || term.map.shift.size() != width || term.map.scale.size() != width ||
+      (landmarks.size() > 0 && landmarks.cols() != width) || term.weights.rows() != mapped ||
+      term.weights.cols() != classes) {
     fail("{} is damaged: its parts do not fit together", file.file().path().string());
   }
   return term;
@@ -52,12 +63,14 @@ void read_recipe(const SafetensorsFile& file, const Json& parts, SavedModel& sav
   for (const Json& entry : parts) {
     const ExtractorType& type = find_named(extractor_types(), entry.at("name").get<std::string>(), "recipe");
     if (entry.at("version") != type.version) {
-      fail("{} needs version {} of {}, and this lupi has version {}", file.file().path().string(), entry["version"].dump(), type.name, type.version);
+      fail("{} needs version {} of {}, and this lupi has version {}", file.file().path().string(),
+           entry["version"].dump(), type.name, type.version);
     }
     const std::size_t number = saved.recipe.size();
     const std::string prefix = fmt::format("recipe.{}.", number);
     RecipePart& part = saved.recipe.emplace_back(&type, Options(type.options));
-    for (const auto& [key, value] : entry.at("options").items()) part.options.set(find_named(type.options, key, "option"), value.get<std::string>());
+    for (const auto& [key, value] : entry.at("options").items())
+      part.options.set(find_named(type.options, key, "option"), value.get<std::string>());
     saved.vocabularies.push_back(part.needs_vocabulary() ? read_vocabulary(file, prefix) : nullptr);
     if (file.entries().contains(prefix + "network")) {
       saved.embedded.push_back(std::make_shared<MemoryFile>(file.bytes(prefix + "network")));
@@ -72,19 +85,23 @@ void read_recipe(const SafetensorsFile& file, const Json& parts, SavedModel& sav
 
 std::string encode_model(const SavedModel& saved, bool embed_weights) {
   std::vector<TensorBytes> tensors{matrix_bytes("bias", saved.model.bias)};
-  Json json{{"classes", saved.classes}, {"media", name_of(saved.media)}, {"method", saved.method}, {"settings", saved.settings},
-            {"sharpness", saved.model.sharpness}, {"columns", saved.columns}, {"written_by", "lupi " LUPI_VERSION}};
-  for (const Model::Term& term : saved.model.terms) json["terms"].push_back(describe_term(term, fmt::format("term.{}.", json["terms"].size()), tensors));
+  Json json{{"classes", saved.classes},          {"media", name_of(saved.media)},      {"method", saved.method},
+            {"settings", saved.settings},        {"sharpness", saved.model.sharpness}, {"columns", saved.columns},
+            {"written_by", "lupi " LUPI_VERSION}};
+  for (const Model::Term& term : saved.model.terms)
+    json["terms"].push_back(describe_term(term, fmt::format("term.{}.", json["terms"].size()), tensors));
   std::deque<std::string> networks;
   for (std::size_t p = 0; p < saved.recipe.size(); ++p) {
     const RecipePart& part = saved.recipe[p];
     const std::string prefix = fmt::format("recipe.{}.", p);
     Json entry{{"name", part.type->name}, {"version", part.type->version}, {"options", Json::object()}};
     for (const Option& option : part.type->options) {
-      if (part.options.has(option.name) && option.name != "vocabulary") entry["options"][option.name] = part.options.text(option.name);
+      if (part.options.has(option.name) && option.name != "vocabulary")
+        entry["options"][option.name] = part.options.text(option.name);
     }
     if (part.options.has("weights")) entry["weights_digest"] = digest_of_file(weights_of(part)).hex();
-    if (saved.vocabularies[p]) std::ranges::move(vocabulary_tensors(*saved.vocabularies[p], prefix), std::back_inserter(tensors));
+    if (saved.vocabularies[p])
+      std::ranges::move(vocabulary_tensors(*saved.vocabularies[p], prefix), std::back_inserter(tensors));
     if (embed_weights && part.options.declares("weights")) {
       const std::string& bytes = networks.emplace_back(read_file(weights_of(part)));
       tensors.push_back({prefix + "network", "U8", {std::ssize(bytes)}, bytes});
@@ -98,10 +115,17 @@ SavedModel read_model(const fs::path& path) {
   const SafetensorsFile file(path, kModelFormat);
   const Json json = parse_json(file.metadata("model"), path.string());
   try {
-    SavedModel saved{json.at("classes"), media_named(json.at("media").get<std::string>()), {}, {},
-                     {{}, file.matrix<RowVector>("bias"), json.at("sharpness")}, json.at("method"), json.at("settings"), json.at("columns")};
+    SavedModel saved{json.at("classes"),
+                     media_named(json.at("media").get<std::string>()),
+                     {},
+                     {},
+                     {{}, file.matrix<RowVector>("bias"), json.at("sharpness")},
+                     json.at("method"),
+                     json.at("settings"),
+                     json.at("columns")};
     for (const Json& term : json.at("terms")) {
-      saved.model.terms.push_back(read_term(file, term, fmt::format("term.{}.", saved.model.terms.size()), std::ssize(saved.classes)));
+      saved.model.terms.push_back(
+          read_term(file, term, fmt::format("term.{}.", saved.model.terms.size()), std::ssize(saved.classes)));
     }
     read_recipe(file, json.at("recipe"), saved);
     if (saved.classes.empty() || saved.recipe.empty() || saved.model.bias.size() != std::ssize(saved.classes)) {
@@ -113,7 +137,8 @@ SavedModel read_model(const fs::path& path) {
   }
 }
 
-std::string predictions_csv(const SavedModel& saved, const ItemView& features, const Indices& items, const Strings& ids, double min_score) {
+std::string predictions_csv(const SavedModel& saved, const ItemView& features, const Indices& items,
+                            const Strings& ids, double min_score) {
   const Matrix probabilities = saved.model.probabilities(score_items(saved.model, features, items));
   std::string text = "id,label,score\n";
   for (Index i = 0; i < probabilities.rows(); ++i) {

@@ -12,7 +12,8 @@ OutputFolder::OutputFolder(fs::path folder, const Strings& names) : folder_(std:
   fs::path existing = folder_;
   while (!fs::exists(existing)) existing = existing.parent_path();
   if (!fs::is_directory(existing)) fail("the output folder cannot be made: {} is a file", existing.string());
-  if (::access(existing.c_str(), W_OK) != 0) fail("the output folder cannot be written: {} is read-only", existing.string());
+  if (::access(existing.c_str(), W_OK) != 0)
+    fail("the output folder cannot be written: {} is read-only", existing.string());
   if (const fs::path record = folder_ / kRunRecord; fs::exists(record)) {
     const Json json = parse_json(read_file(record), record.string());
     try {
@@ -21,14 +22,17 @@ OutputFolder::OutputFolder(fs::path folder, const Strings& names) : folder_(std:
     } catch (const Json::exception&) {
       fail("{} is damaged; choose another output folder", record.string());
     }
-    std::erase_if(files_, [](const auto& entry) { return entry.first.starts_with('/') || entry.first.find("..") != std::string::npos; });
+    std::erase_if(files_, [](const auto& entry) {
+      return entry.first.starts_with('/') || entry.first.find("..") != std::string::npos;
+    });
   }
   for (const std::string& name : names) check_free(name);
 }
 
 void OutputFolder::check_free(const std::string& name) const {
   if (!files_.contains(name) && fs::exists(fs::symlink_status(folder_ / name))) {
-    fail("{} was not written by lupi, and would be overwritten; move it, or choose another folder with -o", (folder_ / name).string());
+    fail("{} was not written by lupi, and would be overwritten; move it, or choose another folder with -o",
+         (folder_ / name).string());
   }
 }
 
@@ -73,6 +77,8 @@ std::string OutputFolder::written(const std::string& name) const {
   return contains(files_.at(name), digest_of(bytes).hex()) ? bytes : "";
 }
 
-void OutputFolder::save_record() const { write_file(folder_ / kRunRecord, dump_json({{"version", 1}, {"run", run_}, {"files", files_}}, 1)); }
+void OutputFolder::save_record() const {
+  write_file(folder_ / kRunRecord, dump_json({{"version", 1}, {"run", run_}, {"files", files_}}, 1));
+}
 
 }  // namespace lupi

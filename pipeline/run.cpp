@@ -15,9 +15,11 @@ namespace {
 Share parse_share(const Experiment& experiment, Stage last) {
   if (!experiment.options.has("shard")) return {};
   const Strings parts = split(experiment.options.text("shard"), '/');
-  if (parts.size() != 2 || (last != Stage::extract && last != Stage::evaluate)) fail<UsageError>("--shard is i/n, for the commands extract and evaluate");
+  if (parts.size() != 2 || (last != Stage::extract && last != Stage::evaluate))
+    fail<UsageError>("--shard is i/n, for the commands extract and evaluate");
   const auto number = [](const std::string& text, double most) {
-    return static_cast<std::uint64_t>(to_number(Option::integer("--shard", "", 1, most, "").canonical(text)).value_or(1));
+    return static_cast<std::uint64_t>(
+        to_number(Option::integer("--shard", "", 1, most, "").canonical(text)).value_or(1));
   };
   const std::uint64_t count = number(parts[1], 1e6);
   return {number(parts[0], static_cast<double>(count)) - 1, count};
@@ -70,7 +72,8 @@ class Run {
     Strings lines = describe(study_);
     std::ranges::move(assemble(study_, {}, experiment_).notes, std::back_inserter(lines));
     for (const Source& source : study_.sources) {
-      for (const auto& [path, reason] : source.skipped) lines.push_back(fmt::format("cannot be used: {}: {}", path, reason));
+      for (const auto& [path, reason] : source.skipped)
+        lines.push_back(fmt::format("cannot be used: {}: {}", path, reason));
     }
     fmt::print("{}\n\n{}", join(lines, "\n"), class_table(study_));
   }
@@ -88,7 +91,9 @@ class Run {
   std::vector<Extracted> extract() {
     const Stopwatch watch;
     const bool exporting = options().has("export") && !options().has("shard");
-    Extraction extraction(study_.sources, cache_, {options().text("device"), last_ > Stage::extract || exporting, last_ == Stage::extract ? share_ : Share()});
+    Extraction extraction(study_.sources, cache_,
+                          {options().text("device"), last_ > Stage::extract || exporting,
+                           last_ == Stage::extract ? share_ : Share()});
     vocabularies_ = extraction.find_vocabularies();
     std::vector<Extracted> features = extraction.run(vocabularies_);
     std::size_t extracted = 0;
@@ -99,12 +104,15 @@ class Run {
       skipped_.insert(skipped_.end(), study_.sources[s].skipped.begin(), study_.sources[s].skipped.end());
     }
     summary_.update({{"extracted", extracted}, {"cached", cached}, {"skipped", skipped_.size()}});
-    say("extract: {} extracted, {} cached, {} skipped, in {}", extracted, cached, skipped_.size(), duration_text(watch.seconds()));
-    for (std::size_t i = 0; i < std::min<std::size_t>(skipped_.size(), output_ ? 5 : 100); ++i) say("  skipped {}: {}", skipped_[i].path, skipped_[i].reason);
+    say("extract: {} extracted, {} cached, {} skipped, in {}", extracted, cached, skipped_.size(),
+        duration_text(watch.seconds()));
+    for (std::size_t i = 0; i < std::min<std::size_t>(skipped_.size(), output_ ? 5 : 100); ++i)
+      say("  skipped {}: {}", skipped_[i].path, skipped_[i].reason);
     try {
       for (const Source& source : study_.sources) check_skipped(source, options().flag("strict"));
     } catch (const Error&) {
-      if (output_ && output_->written("summary.json").empty()) write_common();  // For the list, but never at the price of earlier results.
+      if (output_ && output_->written("summary.json").empty())
+        write_common();  // For the list, but never at the price of earlier results.
       throw;
     }
     if (exporting) export_features(features[0].items);
@@ -117,17 +125,21 @@ class Run {
     for (std::size_t r = 0; r < rows.size(); ++r) {
       const Item& item = study_.main().items[owners[r]];
       const Indices& own = features.rows_of[owners[r]];
-      table.ids.push_back(own.size() == 1 ? item.id : fmt::format("{}#{:0{}}", item.id, rows[r] - own[0], std::to_string(own.size()).size()));
+      table.ids.push_back(
+          own.size() == 1 ? item.id
+                          : fmt::format("{}#{:0{}}", item.id, rows[r] - own[0], std::to_string(own.size()).size()));
       table.labels.push_back(item.label);
     }
     write_feature_table(options().text("export"), table);
-    say("extract: wrote {} x {} features to {}", table.features.rows(), table.features.cols(), options().text("export"));
+    say("extract: wrote {} x {} features to {}", table.features.rows(), table.features.cols(),
+        options().text("export"));
   }
 
   /// What tells one run from another: the options that shape results, and the data.
   Digest identity() const {
     Experiment shaping = experiment_;
-    for (const char* const name : {"output", "cache", "threads", "export", "device", "strict"}) shaping.options.clear(name);
+    for (const char* const name : {"output", "cache", "threads", "export", "device", "strict"})
+      shaping.options.clear(name);
     Hasher hasher;
     hasher.add(shaping.to_toml());
     for (const Source& source : study_.sources) {
@@ -154,8 +166,10 @@ class Run {
       for (std::size_t p = 0; p < vocabularies_[s].size(); ++p) {
         if (!vocabularies_[s][p]) continue;
         std::string name = "vocabulary-" + study_.sources[s].recipe[p].type->name;
-        if (copies.contains(name) && copies[name] != vocabularies_[s][p]->digest()) name += fmt::format("-{}-{}", s, p);
-        if (copies.try_emplace(name, vocabularies_[s][p]->digest()).second) output_->write(name + ".safetensors", encode_vocabulary(*vocabularies_[s][p]));
+        if (copies.contains(name) && copies[name] != vocabularies_[s][p]->digest())
+          name += fmt::format("-{}-{}", s, p);
+        if (copies.try_emplace(name, vocabularies_[s][p]->digest()).second)
+          output_->write(name + ".safetensors", encode_vocabulary(*vocabularies_[s][p]));
       }
     }
     // An earlier stage, run again, keeps what later ones said of the same run.
@@ -183,20 +197,27 @@ class Run {
     output.write("splits.csv", splits_csv(plan.trials, assembly));
     if (saved) {
       output.write("model.lupi", encode_model(*saved, options().flag("embed-weights")));
-      const Indices own = indices_where(std::ssize(assembly.items), [&](int i) { return !assembly.items[i]->external; });
+      const Indices own =
+          indices_where(std::ssize(assembly.items), [&](int i) { return !assembly.items[i]->external; });
       Strings ids;
       for (const int i : own) ids.push_back(assembly.items[i]->id);
-      output.write("predictions.csv", predictions_csv(*saved, assembly.data.main, own, ids, options().number("min-score")));
+      output.write("predictions.csv",
+                   predictions_csv(*saved, assembly.data.main, own, ids, options().number("min-score")));
     }
     if (last_ >= Stage::report) {
-      for (const auto& [name, text] : report_files({study_, assembly, plan, results, findings, teacher, skipped_, notes_}, cache_)) output.write(name, text);
+      for (const auto& [name, text] :
+           report_files({study_, assembly, plan, results, findings, teacher, skipped_, notes_}, cache_))
+        output.write(name, text);
     }
     for (const Standing& standing : findings.standings) {
-      if (standing.unconverged > 0) say("note: {} stopped at its iteration limit in {}", standing.name, counted(standing.unconverged, "split"));
+      if (standing.unconverged > 0)
+        say("note: {} stopped at its iteration limit in {}", standing.name, counted(standing.unconverged, "split"));
     }
     say("wrote {}", output.path().string());
     if (!findings.standings.empty()) fmt::print("\n{}", aligned(standings_table(findings)));
-    if (const auto& test = findings.friedman) fmt::print("\nFriedman p = {:.3f}; Nemenyi's critical difference is {:.2f} ranks.\n", test->p, test->critical_difference);
+    if (const auto& test = findings.friedman)
+      fmt::print("\nFriedman p = {:.3f}; Nemenyi's critical difference is {:.2f} ranks.\n", test->p,
+                 test->critical_difference);
     fmt::print("\n{}\n", findings.sentence);
   }
 
@@ -221,8 +242,10 @@ void run_experiment(Experiment experiment, Stage last, Cache& cache) {
 
 std::vector<std::pair<std::string, std::string>> versions() {
   auto all = vision_library_versions();
-  all.insert(all.begin(), {{"lupi", LUPI_VERSION}, {"libtorch", LUPI_TORCH_VERSION},
-                           {"eigen", fmt::format("{}.{}.{}", EIGEN_MAJOR_VERSION, EIGEN_MINOR_VERSION, EIGEN_PATCH_VERSION)}});
+  all.insert(all.begin(),
+             {{"lupi", LUPI_VERSION},
+              {"libtorch", LUPI_TORCH_VERSION},
+              {"eigen", fmt::format("{}.{}.{}", EIGEN_MAJOR_VERSION, EIGEN_MINOR_VERSION, EIGEN_PATCH_VERSION)}});
   return all;
 }
 

@@ -7,7 +7,8 @@ namespace lupi {
 
 enum class Stage { scan, extract, evaluate, train, report };
 
-/// Does every stage up to `last`, reusing whatever the cache holds. Results go to standard output and the output folder.
+/// Does every stage up to `last`, reusing whatever the cache holds. Results go to standard output and the output
+/// folder.
 void run_experiment(Experiment experiment, Stage last, Cache& cache);
 
 struct PredictOptions {

@@ -1,6 +1,10 @@
-// Answers one JSON request on standard input, so that Python can compare the library with independent implementations.
+// Answers one JSON request on standard input, so that Python can compare the library with independent
+// implementations.
 
 #include <iostream>
+#include <opencv2/dnn.hpp>
+#include <opencv2/imgcodecs.hpp>
+#include <opencv2/imgproc.hpp>
 
 #include "core/json.h"
 #include "extract/synthetic.h"
@@ -14,10 +18,13 @@
 namespace lupi {
 namespace {
 
-Vector vector_from(const Json& json) { return Vector::NullaryExpr(std::ssize(json), [&](Index i) { return json[i].get<double>(); }); }
+Vector vector_from(const Json& json) {
+  return Vector::NullaryExpr(std::ssize(json), [&](Index i) { return json[i].get<double>(); });
+}
 
 Matrix matrix_from(const Json& json) {
-  return Matrix::NullaryExpr(std::ssize(json), std::ssize(json[0]), [&](Index i, Index j) { return json[i][j].get<double>(); });
+  return Matrix::NullaryExpr(std::ssize(json), std::ssize(json[0]),
+                             [&](Index i, Index j) { return json[i][j].get<double>(); });
 }
 
 std::vector<double> as_list(const Vector& vector) { return {vector.begin(), vector.end()}; }
@@ -42,7 +49,8 @@ Json hinge(const Json& request) {
       {"svm-rank", ranking_problem(samples, task, cost, unknown)},
       {"rank-transfer", ranking_problem(samples, task, cost, teacher)}};
   Json objectives;
-  for (const auto& [name, problem] : problems) objectives[name] = primal_objective(problem, solve_hinge(problem, {1e-9}));
+  for (const auto& [name, problem] : problems)
+    objectives[name] = primal_objective(problem, solve_hinge(problem, {1e-9}));
   return objectives;
 }
 
@@ -60,11 +68,26 @@ Json statistics(const Json& request) {
           {"average_precision", average_precision(scores.col(0), request["labels"].get<Indices>(), 1)}};
 }
 
+/// fc7 by OpenCV's Caffe importer, with Caffe's own preprocessing.
+Json caffe(const Json& request) {
+  cv::dnn::Net network =
+      cv::dnn::readNetFromCaffe(request["definition"].get<std::string>(), request["weights"].get<std::string>());
+  cv::Mat warped;
+  cv::resize(cv::imread(request["image"].get<std::string>()), warped, {256, 256});
+  warped({14, 14, 227, 227}).convertTo(warped, CV_32F);
+  network.setInput(cv::dnn::blobFromImage(warped, 1, {}, {104.007, 116.669, 122.679}));
+  return std::vector<float>(network.forward());
+}
+
 Json answer(const Json& request) {
   const std::string task = request["task"];
+  if (task == "caffe") return caffe(request);
   if (task == "hinge") return hinge(request);
   if (task == "statistics") return statistics(request);
-  if (task == "kcca") return as_list(gram(canonical_projection(matrix_from(request["x"]), matrix_from(request["twins"]), request["ridge"])).reshaped());
+  if (task == "kcca")
+    return as_list(
+        gram(canonical_projection(matrix_from(request["x"]), matrix_from(request["twins"]), request["ridge"]))
+            .reshaped());
   if (task == "draw") {
     draw_shapes(request["folder"].get<std::string>(), {request["per_class"]});
     draw_gestures(request["folder"].get<std::string>(), {request["per_class"]});

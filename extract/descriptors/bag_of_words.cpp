@@ -70,7 +70,8 @@ class BagOfWords final : public Extractor {
   BagOfWords(const RecipePart& part, const ExtractorContext& context)
       : descriptor_(part.type->make_descriptor(part)),
         encoding_(context.vocabulary, part.options),
-        identity_(fmt::format("{} vocabulary={}", part.identity(context.kind), context.vocabulary->digest().hex())) {
+        identity_(
+            fmt::format("{} vocabulary={}", part.identity(context.kind), context.vocabulary->digest().hex())) {
     if (context.vocabulary->centres.cols() != descriptor_->width() || context.vocabulary->centres.rows() == 0) {
       fail("this vocabulary was not learned for {}", part.type->name);
     }

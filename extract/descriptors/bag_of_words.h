@@ -10,8 +10,8 @@ inline constexpr std::size_t kVocabularyInputs = 120;
 /// Text that differs whenever the vocabulary learned from the same inputs would.
 std::string vocabulary_identity(const RecipePart& part, InputKind kind);
 
-/// A vocabulary for each part, from a sample of the inputs' descriptors. Inputs that cannot be read are passed over.
-/// `on_input` is called once for each input, from any thread.
+/// A vocabulary for each part, from a sample of the inputs' descriptors. Inputs that cannot be read are passed
+/// over. `on_input` is called once for each input, from any thread.
 std::vector<Vocabulary> learn_vocabularies(const Recipe& parts, const std::vector<const Input*>& inputs,
                                            const std::function<void()>& on_input);
 

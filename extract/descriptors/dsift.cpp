@@ -30,7 +30,8 @@ class DenseSift final : public LocalDescriptor {
       cv::Mat grey;
       cv::cvtColor(picture.pixels, grey, cv::COLOR_RGB2GRAY);
       const double factor = std::min(1.0, static_cast<double>(most) / std::max(grey.cols, grey.rows));
-      resized(grey, scaled_size(grey.size(), factor, least, std::max(least, most))).convertTo(grey, CV_32F, 1.0 / 255);
+      resized(grey, scaled_size(grey.size(), factor, least, std::max(least, most)))
+          .convertTo(grey, CV_32F, 1.0 / 255);
       for (int scale = 0; scale < options_.integer("scales"); ++scale) describe_scale(grey, bin_size(scale), sink);
       sink.end_sample();
     });

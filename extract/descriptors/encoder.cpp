@@ -15,8 +15,8 @@ Vocabulary fit_mixture(const Features& descriptors, const Features& centres) {
       (descriptors.rowwise() - descriptors.colwise().mean()).array().square().colwise().mean() + 1e-6F;
   Vocabulary mixture{centres, variance.replicate(centres.rows(), 1),
                      Features::Constant(1, centres.rows(), 1.0F / static_cast<float>(centres.rows()))};
-  const std::unique_ptr<VlGMM, decltype(&vl_gmm_delete)> gmm(vl_gmm_new(VL_TYPE_FLOAT, centres.cols(), centres.rows()),
-                                                             vl_gmm_delete);
+  const std::unique_ptr<VlGMM, decltype(&vl_gmm_delete)> gmm(
+      vl_gmm_new(VL_TYPE_FLOAT, centres.cols(), centres.rows()), vl_gmm_delete);
   vl_gmm_set_initialization(gmm.get(), VlGMMCustom);
   vl_gmm_set_means(gmm.get(), mixture.centres.data());
   vl_gmm_set_covariances(gmm.get(), mixture.variances.data());
@@ -25,7 +25,9 @@ Vocabulary fit_mixture(const Features& descriptors, const Features& centres) {
   vl_gmm_set_max_num_iterations(gmm.get(), 10);
   vl_rand_seed(vl_get_rand(), 0);  // Emptied components restart at random.
   vl_gmm_cluster(gmm.get(), descriptors.data(), descriptors.rows());
-  const auto copy = [](const void* from, Features& to) { std::copy_n(static_cast<const float*>(from), to.size(), to.data()); };
+  const auto copy = [](const void* from, Features& to) {
+    std::copy_n(static_cast<const float*>(from), to.size(), to.data());
+  };
   copy(vl_gmm_get_means(gmm.get()), mixture.centres);
   copy(vl_gmm_get_covariances(gmm.get()), mixture.variances);
   copy(vl_gmm_get_priors(gmm.get()), mixture.weights);

@@ -69,8 +69,9 @@ Indices Quantiser::operator()(const Eigen::Ref<const Features>& points) const {
   Features scores(std::min(kPointsPerProduct, points.rows()), centres_.cols());
   for (Index first = 0; first < points.rows(); first += kPointsPerProduct) {
     const Index count = std::min(kPointsPerProduct, points.rows() - first);
-    if (dnnl_sgemm('N', 'N', count, centres_.cols(), points.cols(), 1, points.row(first).data(), points.outerStride(),
-                   centres_.data(), centres_.cols(), 0, scores.data(), scores.cols()) != dnnl_success) {
+    if (dnnl_sgemm('N', 'N', count, centres_.cols(), points.cols(), 1, points.row(first).data(),
+                   points.outerStride(), centres_.data(), centres_.cols(), 0, scores.data(),
+                   scores.cols()) != dnnl_success) {
       throw std::bad_alloc();
     }
     for (Index i = 0; i < count; ++i) nearest[first + i] = best_of(scores.row(i).data(), offsets_);
@@ -88,7 +89,8 @@ Features kmeans(const Features& points, Index count, std::uint64_t seed) {
     const Indices before = nearest;
     parallel_for((points.rows() + kChunk - 1) / kChunk, [&](std::size_t chunk) {
       const Index first = static_cast<Index>(chunk) * kChunk;
-      std::ranges::copy(quantise(points.middleRows(first, std::min(kChunk, points.rows() - first))), &nearest[first]);
+      std::ranges::copy(quantise(points.middleRows(first, std::min(kChunk, points.rows() - first))),
+                        &nearest[first]);
     });
     if (nearest == before) break;
     Features sums = Features::Zero(count, points.cols());

@@ -20,7 +20,8 @@ class NetworkFeatures final : public Extractor {
         options_(part.options),
         context_(context) {
     if (!options_.has("weights") && architecture_.weights.repository.empty()) {
-      fail<UsageError>("{0} has no published weights to fetch; give yours with {0}:weights=FILE", architecture_.name);
+      fail<UsageError>("{0} has no published weights to fetch; give yours with {0}:weights=FILE",
+                       architecture_.name);
     }
     const Digest weights =
         options_.has("weights") ? context.file_digest(options_.text("weights")) : architecture_.weights.digest;
@@ -111,11 +112,17 @@ std::unique_ptr<Extractor> make_network_features(const RecipePart& part, const E
 std::vector<ExtractorType> network_types() {
   std::vector<ExtractorType> types;
   for (const Architecture& architecture : architectures()) {
-    OptionList options{Option::path("weights", "A safetensors file, in place of the published weights"),
-                       Option::choice("precision", {"float32", "bf16", "fp16"}, "The type that the network runs in")};
-    if (!architecture.layers.empty()) options.push_back(Option::choice("layer", architecture.layers, "The feature"));
-    types.push_back({architecture.name, architecture.help, 1, {InputKind::image, InputKind::video, InputKind::mesh},
-                     options + picture_options(), make_network_features});
+    OptionList options{
+        Option::path("weights", "A safetensors file, in place of the published weights"),
+        Option::choice("precision", {"float32", "bf16", "fp16"}, "The type that the network runs in")};
+    if (!architecture.layers.empty())
+      options.push_back(Option::choice("layer", architecture.layers, "The feature"));
+    types.push_back({architecture.name,
+                     architecture.help,
+                     1,
+                     {InputKind::image, InputKind::video, InputKind::mesh},
+                     options + picture_options(),
+                     make_network_features});
   }
   return types;
 }

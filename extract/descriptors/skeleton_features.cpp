@@ -53,7 +53,8 @@ Values joint_trajectory(const std::vector<Track>& people, const Options& options
 
 /// Where the joints fall in a grid that is centred on the head in each frame (Motiian et al. 2016).
 Values joint_histogram(const std::vector<Track>& people, const Options& options) {
-  constexpr float kReach = 3;  // Body sizes from the head to the grid's edge; joints beyond count in the edge cells.
+  constexpr float kReach =
+      3;  // Body sizes from the head to the grid's edge; joints beyond count in the edge cells.
   const int side = options.integer("grid");
   Values counts(static_cast<std::size_t>(side) * side);
   float total = 0;
@@ -82,7 +83,8 @@ constexpr int kAngleBins = 12;
 /// A soft histogram of one angle; empty if the angle is unknown.
 void append_angle(Values& values, float angle) {
   for (int bin = 0; bin < kAngleBins; ++bin) {
-    const float gap = std::remainder(angle / (2 * std::numbers::pi_v<float>) * kAngleBins - static_cast<float>(bin), kAngleBins);
+    const float gap =
+        std::remainder(angle / (2 * std::numbers::pi_v<float>)*kAngleBins - static_cast<float>(bin), kAngleBins);
     values.push_back(std::isnan(gap) ? 0 : std::exp(-gap * gap));
   }
 }
@@ -132,7 +134,8 @@ Values pose_pair(const std::vector<Track>& people, const Options& /*options*/) {
     }
   }
   append_angle(values, direction(centroid(poses[0]), centroid(poses[1])));
-  for (const float reach : {1.0F, 2.0F, 4.0F}) append_closeness(values, centroid(poses[0]), centroid(poses[1]), reach * unit);
+  for (const float reach : {1.0F, 2.0F, 4.0F})
+    append_closeness(values, centroid(poses[0]), centroid(poses[1]), reach * unit);
   return values;
 }
 
@@ -170,13 +173,19 @@ class SkeletonFeatures final : public Extractor {
 
 template <Describe describe, FeatureKind kind>
 ExtractorType skeleton_type(std::string name, std::string help, const OptionList& own) {
-  return {std::move(name), std::move(help), 1, {InputKind::skeleton}, own + skeleton_options(),
+  return {std::move(name),
+          std::move(help),
+          1,
+          {InputKind::skeleton},
+          own + skeleton_options(),
           [](const RecipePart& part, const ExtractorContext&) -> std::unique_ptr<Extractor> {
             return std::make_unique<SkeletonFeatures>(part, describe, kind);
           }};
 }
 
-Option people_option() { return Option::integer("people", "1", 1, 8, "How many people to describe, the most prominent first"); }
+Option people_option() {
+  return Option::integer("people", "1", 1, 8, "How many people to describe, the most prominent first");
+}
 
 }  // namespace
 
@@ -193,7 +202,8 @@ ExtractorType joint_histogram_type() {
 }
 
 ExtractorType pose_pair_type() {
-  return skeleton_type<pose_pair, FeatureKind::coordinates>("pose-pair", "Limb angles and contacts of two people in a still", {});
+  return skeleton_type<pose_pair, FeatureKind::coordinates>(
+      "pose-pair", "Limb angles and contacts of two people in a still", {});
 }
 
 }  // namespace lupi

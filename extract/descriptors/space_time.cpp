@@ -29,9 +29,12 @@ using TileValues = Eigen::Array<float, 1, kTileValues>;
 class Slab {
  public:
   explicit Slab(cv::Size frame)
-      : across_(frame.width / kTile), down_(frame.height / kTile), tiles_(Features::Zero((down_ + 1L) * (across_ + 1), kTileValues)) {}
+      : across_(frame.width / kTile),
+        down_(frame.height / kTile),
+        tiles_(Features::Zero((down_ + 1L) * (across_ + 1), kTileValues)) {}
 
-  /// Each vector votes its length for the two directions nearest to it. Shorter ones than `least` vote for stillness.
+  /// Each vector votes its length for the two directions nearest to it. Shorter ones than `least` vote for
+  /// stillness.
   void vote(const cv::Mat& x, const cv::Mat& y, int first_bin, float least) {
     cv::Mat1f lengths;
     cv::Mat1f angles;
@@ -92,7 +95,9 @@ class SpaceTime final : public LocalDescriptor {
   }
 
   Index width() const override { return 4L * kTimeCells * bins_; }
-  std::string pass() const override { return fmt::format("space-time {} {} {} {} {}", flow_, size_, cell_, frames_, scales_); }
+  std::string pass() const override {
+    return fmt::format("space-time {} {} {} {} {}", flow_, size_, cell_, frames_, scales_);
+  }
 
   void describe(const Input& input, std::span<const Request> requests) const override {
     const bool with_gradients =
@@ -173,7 +178,8 @@ class SpaceTime final : public LocalDescriptor {
         Features descriptors(std::ssize(blocks), kind.width());
         for (Index i = 0; i < descriptors.rows(); ++i) {
           float* to = &descriptors(i, 0);
-          for_cells(blocks[i], [&](const auto& cell) { to = std::copy_n(cell.data() + kind.first_bin_, kind.bins_, to); });
+          for_cells(blocks[i],
+                    [&](const auto& cell) { to = std::copy_n(cell.data() + kind.first_bin_, kind.bins_, to); });
           descriptors.row(i) = (descriptors.row(i) / (descriptors.row(i).sum() + 1e-6F)).cwiseSqrt();
         }
         request.second->add(descriptors, Eigen::Map<const Features>(centres.data(), descriptors.rows(), 2));

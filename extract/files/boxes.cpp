@@ -52,8 +52,10 @@ void read_voc(const fs::path& path, BoxUnions& boxes) {
   const pugi::xml_node size = annotation.child("size");
   for (const pugi::xml_node object : annotation.children("object")) {
     const auto edge = [&](const char* name) { return coordinate(object.child("bndbox").child_value(name)); };
-    boxes.add("", {edge("xmin"), edge("ymin"), edge("xmax"), edge("ymax"), size.child("width").text().as_double(),
-                   size.child("height").text().as_double()}, path.string());
+    boxes.add("",
+              {edge("xmin"), edge("ymin"), edge("xmax"), edge("ymax"), size.child("width").text().as_double(),
+               size.child("height").text().as_double()},
+              path.string());
   }
 }
 
@@ -67,11 +69,13 @@ void read_yolo(const fs::path& path, BoxUnions& boxes) {
     for (const std::string_view word : words_of(line)) v.push_back(coordinate(word));
     if (v.empty()) continue;
     const bool polygon = v.size() > 6 && v.size() % 2 == 1;
-    if (v.size() < 5 || !std::all_of(v.begin() + 1, v.begin() + 5, [](double share) { return share > -0.5 && share < 1.5; })) {
+    if (v.size() < 5 ||
+        !std::all_of(v.begin() + 1, v.begin() + 5, [](double share) { return share > -0.5 && share < 1.5; })) {
       fail("{}: a YOLO box is a class and four numbers from 0 to 1", where);
     }
     if (!polygon) boxes.add("", {v[1] - v[3] / 2, v[2] - v[4] / 2, v[1] + v[3] / 2, v[2] + v[4] / 2, 1, 1}, where);
-    for (std::size_t i = 1; polygon && i < v.size(); i += 2) boxes.add("", {v[i], v[i + 1], v[i], v[i + 1], 1, 1}, where);
+    for (std::size_t i = 1; polygon && i < v.size(); i += 2)
+      boxes.add("", {v[i], v[i + 1], v[i], v[i + 1], 1, 1}, where);
   }
 }
 
@@ -85,7 +89,8 @@ void read_coco(const fs::path& path, BoxUnions& boxes) {
       const Json& image = *images[annotation["image_id"]];
       const auto [x, y, width, height] = annotation["bbox"].get<std::array<double, 4>>();
       boxes.add(image.at("file_name").get<std::string>(),
-                {x, y, x + width, y + height, image.value("width", 0.0), image.value("height", 0.0)}, path.string());
+                {x, y, x + width, y + height, image.value("width", 0.0), image.value("height", 0.0)},
+                path.string());
     }
   } catch (const Json::exception& error) {
     fail("{} is not a COCO annotation file: {}", path.string(), error.what());
@@ -125,7 +130,10 @@ void read_box_table(const fs::path& path, BoxUnions& boxes) {
 std::vector<ImageBoxes> read_boxes(const fs::path& path) {
   const std::string extension = extension_of(path);
   BoxUnions boxes;
-  (extension == ".xml" ? read_voc : extension == ".txt" ? read_yolo : extension == ".json" ? read_coco : read_box_table)(path, boxes);
+  (extension == ".xml"    ? read_voc
+   : extension == ".txt"  ? read_yolo
+   : extension == ".json" ? read_coco
+                          : read_box_table)(path, boxes);
   return boxes.list();
 }
 

@@ -24,7 +24,8 @@ FeatureTable table_from_csv(const Csv& csv, const fs::path& path) {
     return column != label && column != id && column != group && !(indexed && column == 0);
   });
   if (columns.empty()) fail("{} has no feature columns", path.string());
-  if (std::ranges::count_if(header, [](const std::string& name) { return to_number(name).has_value(); }) + 1 == std::ssize(header) &&
+  if (std::ranges::count_if(header, [](const std::string& name) { return to_number(name).has_value(); }) + 1 ==
+          std::ssize(header) &&
       header.size() > 2 && !label && !id) {
     fail("{} has no header; add a first line that names the columns, one of them 'label'", path.string());
   }
@@ -61,7 +62,8 @@ FeatureTable table_from_arrays(const fs::path& path) {
       table.features.transposeInPlace();  // MATLAB code often keeps a sample in each column.
     }
     if (count != table.features.rows()) {
-      fail("{}: '{}' must be a list with an entry for each of the {} rows", path.string(), *names.begin(), table.features.rows());
+      fail("{}: '{}' must be a list with an entry for each of the {} rows", path.string(), *names.begin(),
+           table.features.rows());
     }
     return array->texts;
   };
@@ -94,7 +96,8 @@ FeatureTable table_from_libsvm(const std::string& text, const fs::path& path) {
       const std::size_t colon = word.find(':');
       const double index = to_number(word.substr(0, colon)).value_or(-1);
       const auto value = static_cast<float>(to_number(word.substr(colon + 1)).value_or(std::nan("")));
-      if (colon == std::string_view::npos || index != std::floor(index) || index < 0 || index > kMostValues || !std::isfinite(value)) {
+      if (colon == std::string_view::npos || index != std::floor(index) || index < 0 || index > kMostValues ||
+          !std::isfinite(value)) {
         fail("{}, line {}: '{:.40}' is not index:value with a finite value", path.string(), number, word);
       }
       entries.emplace_back(table.labels.size(), static_cast<Index>(index), value);
@@ -106,7 +109,8 @@ FeatureTable table_from_libsvm(const std::string& text, const fs::path& path) {
   }
   if (std::set(table.ids.begin(), table.ids.end()).size() != table.labels.size()) table.ids.clear();
   if (static_cast<double>(table.labels.size()) * static_cast<double>(last) > kMostValues) {
-    fail("{}: {} rows of {} columns is over the limit of a billion values", path.string(), table.labels.size(), last);
+    fail("{}: {} rows of {} columns is over the limit of a billion values", path.string(), table.labels.size(),
+         last);
   }
   if (entries.empty()) fail("{} holds no features", path.string());
   table.features.setZero(std::ssize(table.labels), last - first + 1);
@@ -154,7 +158,8 @@ void write_libsvm_table(OutputFile& file, const FeatureTable& table) {
 FeatureTable read_feature_table(const fs::path& path) {
   if (contains(std::array{".npz", ".npy", ".mat"}, extension_of(path))) return table_from_arrays(path);
   std::string text = read_text(path);
-  return is_libsvm(text) ? table_from_libsvm(text, path) : table_from_csv(Csv(std::move(text), path.string()), path);
+  return is_libsvm(text) ? table_from_libsvm(text, path)
+                         : table_from_csv(Csv(std::move(text), path.string()), path);
 }
 
 void check_export_format(const fs::path& path) {
@@ -166,7 +171,9 @@ void check_export_format(const fs::path& path) {
 void write_feature_table(const fs::path& path, const FeatureTable& table) {
   check_export_format(path);
   if (extension_of(path) == ".npz") {
-    write_npz(path, {{"features", npy_bytes(table.features)}, {"ids", npy_bytes(table.ids)}, {"labels", npy_bytes(table.labels)}});
+    write_npz(path, {{"features", npy_bytes(table.features)},
+                     {"ids", npy_bytes(table.ids)},
+                     {"labels", npy_bytes(table.labels)}});
     return;
   }
   OutputFile file(path);

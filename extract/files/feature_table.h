@@ -12,11 +12,12 @@ struct FeatureTable {
   Strings ids{};
   Strings labels{};
   Strings groups{};
-  Strings columns{};  ///< The features' names, where the file has distinct ones.
+  Strings columns{};      ///< The features' names, where the file has distinct ones.
   bool by_class = false;  ///< Each row describes a class: its labels are unique and it has no ids.
 };
 
-/// From CSV, .npz, .npy, .mat or LIBSVM text. A value that is missing or not finite is an error that names its place.
+/// From CSV, .npz, .npy, .mat or LIBSVM text. A value that is missing or not finite is an error that names its
+/// place.
 FeatureTable read_feature_table(const fs::path& path);
 
 /// As .npz, .csv or LIBSVM text (.libsvm, .svm, .txt), by the extension.

@@ -17,19 +17,30 @@ double element(const void* data, std::size_t i) {
 
 double matlab_number(matio_types type, const void* data, std::size_t i) {
   switch (type) {
-    case MAT_T_DOUBLE: return element<double>(data, i);
-    case MAT_T_SINGLE: return element<float>(data, i);
-    case MAT_T_INT8: return element<std::int8_t>(data, i);
-    case MAT_T_INT16: return element<std::int16_t>(data, i);
-    case MAT_T_INT32: return element<std::int32_t>(data, i);
-    case MAT_T_INT64: return element<std::int64_t>(data, i);
+    case MAT_T_DOUBLE:
+      return element<double>(data, i);
+    case MAT_T_SINGLE:
+      return element<float>(data, i);
+    case MAT_T_INT8:
+      return element<std::int8_t>(data, i);
+    case MAT_T_INT16:
+      return element<std::int16_t>(data, i);
+    case MAT_T_INT32:
+      return element<std::int32_t>(data, i);
+    case MAT_T_INT64:
+      return element<std::int64_t>(data, i);
     case MAT_T_UINT8:
-    case MAT_T_UTF8: return element<std::uint8_t>(data, i);
+    case MAT_T_UTF8:
+      return element<std::uint8_t>(data, i);
     case MAT_T_UINT16:
-    case MAT_T_UTF16: return element<std::uint16_t>(data, i);
-    case MAT_T_UINT32: return element<std::uint32_t>(data, i);
-    case MAT_T_UINT64: return element<std::uint64_t>(data, i);
-    default: fail("a variable has a type that is not supported");
+    case MAT_T_UTF16:
+      return element<std::uint16_t>(data, i);
+    case MAT_T_UINT32:
+      return element<std::uint32_t>(data, i);
+    case MAT_T_UINT64:
+      return element<std::uint64_t>(data, i);
+    default:
+      fail("a variable has a type that is not supported");
   }
 }
 
@@ -44,7 +55,8 @@ Strings character_rows(const matvar_t& variable) {
   if (variable.data == nullptr || variable.rank != 2 || variable.dims[0] == 0) return {""};
   std::u16string all;
   if (variable.data_type == MAT_T_UTF8) {
-    all = boost::locale::conv::utf_to_utf<char16_t>(std::string(static_cast<const char*>(variable.data), variable.nbytes));
+    all = boost::locale::conv::utf_to_utf<char16_t>(
+        std::string(static_cast<const char*>(variable.data), variable.nbytes));
   } else {
     for (std::size_t i = 0; i < variable.nbytes / variable.data_size; ++i) {
       all += static_cast<char16_t>(matlab_number(variable.data_type, variable.data, i));
@@ -65,7 +77,8 @@ void fill_sparse(const matvar_t& variable, Array& array) {
   for (std::size_t column = 0; column + 1 < sparse.njc && column < variable.dims[1]; ++column) {
     for (std::size_t i = sparse.jc[column]; i < std::min({sparse.jc[column + 1], sparse.ndata, sparse.nir}); ++i) {
       if (sparse.ir[i] >= variable.dims[0]) fail("a sparse matrix is damaged");
-      array.values[sparse.ir[i] * variable.dims[1] + column] = static_cast<float>(matlab_number(variable.data_type, sparse.data, i));
+      array.values[sparse.ir[i] * variable.dims[1] + column] =
+          static_cast<float>(matlab_number(variable.data_type, sparse.data, i));
     }
   }
 }
@@ -101,7 +114,8 @@ NamedArrays read_matlab(const fs::path& path) {
   NamedArrays arrays;
   while (const Variable variable{Mat_VarReadNextInfo(file.get()), Mat_VarFree}) {
     if (variable->name == nullptr || variable->dims == nullptr) continue;
-    if (element_count(*variable) * sizeof(float) > kMaxWholeFile) fail("{} is over the limit of 4 GB", variable->name);
+    if (element_count(*variable) * sizeof(float) > kMaxWholeFile)
+      fail("{} is over the limit of 4 GB", variable->name);
     if (Mat_VarReadDataAll(file.get(), variable.get()) != 0) fail("{} is damaged or truncated", variable->name);
     if (auto array = to_array(*variable)) arrays[variable->name] = std::move(*array);
   }

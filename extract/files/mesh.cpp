@@ -43,7 +43,8 @@ void add_named_files(const fs::path& file, const boost::regex& pattern, std::vec
   for (boost::sregex_iterator match(text.begin(), text.end(), pattern), end; match != end; ++match) {
     const std::string name(trim(match->str(1)));
     // The name as given; its last word, after a material's options; or the file beside the mesh, once it has moved.
-    for (const fs::path& path : {named_path(name), named_path(name.substr(name.rfind(' ') + 1)), named_path(name).filename()}) {
+    for (const fs::path& path :
+         {named_path(name), named_path(name.substr(name.rfind(' ') + 1)), named_path(name).filename()}) {
       std::error_code ignored;
       if (!fs::is_regular_file(folder / path, ignored)) continue;
       if (!contains(found, folder / path)) found.push_back(folder / path);
@@ -57,7 +58,8 @@ const fs::path* listed_file(const std::vector<fs::path>& files, const std::strin
   const fs::path wanted = named_path(name);
   const fs::path* best = nullptr;
   for (const fs::path& file : files) {
-    if (file.filename() == wanted.filename() && (best == nullptr || file.string().ends_with(wanted.string()))) best = &file;
+    if (file.filename() == wanted.filename() && (best == nullptr || file.string().ends_with(wanted.string())))
+      best = &file;
   }
   return best;
 }
@@ -83,7 +85,8 @@ class ListedFiles final : public Assimp::IOSystem {
 };
 
 const aiScene* import_scene(Assimp::Importer& importer, const std::vector<fs::path>& files) {
-  constexpr unsigned kSteps = aiProcess_ValidateDataStructure | aiProcess_Triangulate | aiProcess_PreTransformVertices;
+  constexpr unsigned kSteps =
+      aiProcess_ValidateDataStructure | aiProcess_Triangulate | aiProcess_PreTransformVertices;
   std::string bytes = read_mesh_file(files[0]);
   const std::string extension = extension_of(files[0]);
   // Assimp allocates whatever a header announces.
@@ -124,14 +127,16 @@ void append_part(const aiScene& scene, const aiMesh& part, Mesh& mesh) {
   const auto first = static_cast<std::uint32_t>(mesh.vertices.size());
   for (unsigned i = 0; i < part.mNumVertices; ++i) {
     const aiVector3D& p = part.mVertices[i];
-    const aiColor4D c = part.HasVertexColors(0) ? part.mColors[0][i] : aiColor4D(diffuse.r, diffuse.g, diffuse.b, 1);
+    const aiColor4D c =
+        part.HasVertexColors(0) ? part.mColors[0][i] : aiColor4D(diffuse.r, diffuse.g, diffuse.b, 1);
     const aiVector3D uv = part.HasTextureCoords(0) ? part.mTextureCoords[0][i] : aiVector3D();
     if (!std::isfinite(p.x + p.y + p.z + uv.x + uv.y)) fail("a vertex is not finite");
     mesh.vertices.push_back({{p.x, p.y, p.z}, {c.r, c.g, c.b}, {uv.x, uv.y}});
   }
   for (const aiFace& face : std::span(part.mFaces, part.mNumFaces)) {
     if (face.mNumIndices != 3) continue;
-    mesh.triangles.push_back({{first + face.mIndices[0], first + face.mIndices[1], first + face.mIndices[2]}, part.mMaterialIndex});
+    mesh.triangles.push_back(
+        {{first + face.mIndices[0], first + face.mIndices[1], first + face.mIndices[2]}, part.mMaterialIndex});
   }
 }
 

@@ -51,7 +51,8 @@ using Archive = std::unique_ptr<zip_t, decltype(&zip_discard)>;
 Array parse_npy(std::string_view bytes) {
   if (bytes.size() < 12 || !bytes.starts_with(kNpyMagic)) fail("not a NumPy array");
   const std::size_t start = bytes[6] == 1 ? 10 : 12;
-  const auto length = static_cast<std::size_t>((start == 10 ? load_number<std::uint16_t> : load_number<std::uint32_t>)(&bytes[8]));
+  const auto length =
+      static_cast<std::size_t>((start == 10 ? load_number<std::uint16_t> : load_number<std::uint32_t>)(&bytes[8]));
   if (length > 4096 || start + length > bytes.size()) fail("the array's header is truncated, or over 4 kB");
   const std::string header(bytes.substr(start, length));
   bytes.remove_prefix(start + length);
@@ -63,7 +64,8 @@ Array parse_npy(std::string_view bytes) {
   if (!boost::regex_search(header, type, descr) || !boost::regex_search(header, shape, extents)) {
     fail("the array has named fields, or its header is damaged");
   }
-  if (type[2] == "O") fail("the array holds pickled Python objects, which are never loaded; save it with .astype(str)");
+  if (type[2] == "O")
+    fail("the array holds pickled Python objects, which are never loaded; save it with .astype(str)");
   if (type[1] == ">") fail("the array is big-endian; save it with .astype(float)");
   const auto width = static_cast<std::size_t>(to_number(type.str(3)).value_or(0)) * (type[2] == "U" ? 4 : 1);
 
@@ -80,10 +82,13 @@ Array parse_npy(std::string_view bytes) {
   const auto count = static_cast<std::size_t>(total);
   if (count == 0) return {{0}};
   if (type[2] == "U" || type[2] == "S") {
-    for (std::size_t i = 0; i < count; ++i) array.texts.push_back(element_text(bytes.substr(i * width, width), type[2] == "U"));
+    for (std::size_t i = 0; i < count; ++i)
+      array.texts.push_back(element_text(bytes.substr(i * width, width), type[2] == "U"));
     return array;
   }
-  array.set_numbers(count, [&, load = number_loader(type.str(2) + type.str(3))](std::size_t i) { return load(&bytes[i * width]); });
+  array.set_numbers(count, [&, load = number_loader(type.str(2) + type.str(3))](std::size_t i) {
+    return load(&bytes[i * width]);
+  });
   return header.find("'fortran_order': True") == std::string::npos ? array : array.from_column_major();
 }
 
@@ -110,7 +115,8 @@ NamedArrays read_npz(const fs::path& path) {
 }
 
 std::string npy_bytes(const Features& matrix) {
-  return npy_file("<f4", fmt::format("{}, {}", matrix.rows(), matrix.cols()), bytes_of(matrix.data(), matrix.size()));
+  return npy_file("<f4", fmt::format("{}, {}", matrix.rows(), matrix.cols()),
+                  bytes_of(matrix.data(), matrix.size()));
 }
 
 std::string npy_bytes(const Strings& texts) {
@@ -122,7 +128,8 @@ std::string npy_bytes(const Strings& texts) {
     points += boost::locale::conv::utf_to_utf<char32_t>(text);
     points.resize(end);
   }
-  return npy_file(fmt::format("<U{}", width), fmt::format("{},", texts.size()), bytes_of(points.data(), points.size()));
+  return npy_file(fmt::format("<U{}", width), fmt::format("{},", texts.size()),
+                  bytes_of(points.data(), points.size()));
 }
 
 void write_npz(const fs::path& path, const std::vector<std::pair<std::string, std::string>>& members) {
@@ -131,7 +138,8 @@ void write_npz(const fs::path& path, const std::vector<std::pair<std::string, st
   if (!archive) fail("cannot write {}", path.string());
   for (const auto& [name, bytes] : members) {
     zip_source_t* const source = zip_source_buffer(archive.get(), bytes.data(), bytes.size(), 0);
-    zip_set_file_compression(archive.get(), zip_file_add(archive.get(), (name + ".npy").c_str(), source, 0), ZIP_CM_STORE, 0);
+    zip_set_file_compression(archive.get(), zip_file_add(archive.get(), (name + ".npy").c_str(), source, 0),
+                             ZIP_CM_STORE, 0);
   }
   if (zip_close(archive.get()) != 0) fail("cannot write {}: {}", path.string(), zip_strerror(archive.get()));
   std::ignore = archive.release();

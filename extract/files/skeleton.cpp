@@ -48,7 +48,8 @@ struct Person {
 Indices match_people(const std::vector<Pose>& poses, const std::vector<Person>& people) {
   std::vector<std::tuple<float, int, int>> pairs;
   for (int i = 0; i < std::ssize(poses); ++i) {
-    for (int p = 0; p < std::ssize(people); ++p) pairs.emplace_back((centroid(poses[i]) - people[p].last_seen).norm(), i, p);
+    for (int p = 0; p < std::ssize(people); ++p)
+      pairs.emplace_back((centroid(poses[i]) - people[p].last_seen).norm(), i, p);
   }
   std::ranges::sort(pairs);
   Indices matches(poses.size(), -1);
@@ -89,7 +90,8 @@ std::vector<Track> track_people(const Frames& frames) {
     if (poses.size() > kMostPeople) fail("more than the limit of {} people in a frame", kMostPeople);
     const Indices matches = match_people(poses, people);
     for (std::size_t i = 0; i < poses.size(); ++i) {
-      Person& person = matches[i] >= 0 ? people[matches[i]] : people.emplace_back(Track(frames.size(), unknown_pose()));
+      Person& person =
+          matches[i] >= 0 ? people[matches[i]] : people.emplace_back(Track(frames.size(), unknown_pose()));
       person.track[t] = poses[i];
       person.last_seen = centroid(poses[i]);
       person.prominence += pose_size(poses[i]) * static_cast<double>(known_joints(poses[i]));

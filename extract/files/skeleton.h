@@ -10,13 +10,26 @@
 
 namespace lupi {
 
-/// The joints that every format has, so that features compare across formats. The neck and the pelvis are always the
-/// midpoints of the shoulders and of the hips.
+/// The joints that every format has, so that features compare across formats. The neck and the pelvis are always
+/// the midpoints of the shoulders and of the hips.
 struct Joint {
   enum Name : int {
-    head, left_shoulder, right_shoulder, left_elbow, right_elbow, left_wrist, right_wrist,
-    left_hip, right_hip, left_knee, right_knee, left_ankle, right_ankle,
-    neck, pelvis, count,
+    head,
+    left_shoulder,
+    right_shoulder,
+    left_elbow,
+    right_elbow,
+    left_wrist,
+    right_wrist,
+    left_hip,
+    right_hip,
+    left_knee,
+    right_knee,
+    left_ankle,
+    right_ankle,
+    neck,
+    pelvis,
+    count,
   };
   static constexpr int kMeasured = neck;
 };

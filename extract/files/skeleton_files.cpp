@@ -18,8 +18,8 @@ struct Recorded {
   bool image_coordinates = false;
 };
 
-/// From `stride` values a joint, of which the first `axes` are coordinates. A joint is missing if one is not finite,
-/// if all are zero, or if it is `rated` by the value after them and that is zero.
+/// From `stride` values a joint, of which the first `axes` are coordinates. A joint is missing if one is not
+/// finite, if all are zero, or if it is `rated` by the value after them and that is zero.
 Features joints_from(std::span<const float> values, Index stride, Index axes, bool rated = false) {
   Features joints = Features::Zero(std::ssize(values) / stride, 3);
   for (Index j = 0; j < joints.rows(); ++j) {
@@ -39,7 +39,8 @@ Recorded from_rows(const Features& rows) {
     if (rows.cols() % stride != 0 || !is_joint_count(rows.cols() / stride)) continue;
     Recorded recorded;
     for (Index t = 0; t < rows.rows(); ++t) {
-      recorded.frames.push_back({joints_from(std::span(&rows(t, 0), rows.cols()), stride, std::min<Index>(stride, 3))});
+      recorded.frames.push_back(
+          {joints_from(std::span(&rows(t, 0), rows.cols()), stride, std::min<Index>(stride, 3))});
     }
     return recorded;
   }
@@ -50,7 +51,8 @@ Recorded from_array(Array array, bool matlab) {
   if (array.shape.size() == 2 && array.shape[1] > 4 && array.shape[0] > 4) return from_rows(array.matrix());
   const auto is_axes = [](std::int64_t count) { return count >= 2 && count <= 4; };
   const auto fits = [&](const Shape& shape) {
-    return shape.size() >= 2 && shape.size() <= 4 && is_axes(shape.back()) && is_joint_count(shape[shape.size() - 2]);
+    return shape.size() >= 2 && shape.size() <= 4 && is_axes(shape.back()) &&
+           is_joint_count(shape[shape.size() - 2]);
   };
   // MATLAB files have time last, after joints and coordinates in either order.
   if (matlab && array.shape.size() == 3) {
@@ -65,7 +67,8 @@ Recorded from_array(Array array, bool matlab) {
     if (!fits({array.shape[1], array.shape[0]})) return from_rows(array.matrix());
     array = array.permuted({1, 0});
   }
-  if (!fits(array.shape) || array.values.empty()) fail("the array is not frames x joints x coordinates in a known joint layout");
+  if (!fits(array.shape) || array.values.empty())
+    fail("the array is not frames x joints x coordinates in a known joint layout");
   const Index stride = array.shape.back();
   const Index person_size = stride * array.shape[array.shape.size() - 2];
   const Index people = array.shape.size() == 4 ? array.shape[1] : 1;
@@ -76,8 +79,8 @@ Recorded from_array(Array array, bool matlab) {
   Recorded recorded;
   for (Index at = 0; at < std::ssize(array.values); at += person_size) {
     if (at / person_size % people == 0) recorded.frames.emplace_back();
-    recorded.frames.back().push_back(
-        joints_from(std::span(&array.values[at], person_size), stride, rated ? 2 : std::min<Index>(stride, 3), rated));
+    recorded.frames.back().push_back(joints_from(std::span(&array.values[at], person_size), stride,
+                                                 rated ? 2 : std::min<Index>(stride, 3), rated));
   }
   return recorded;
 }
@@ -85,7 +88,8 @@ Recorded from_array(Array array, bool matlab) {
 Recorded from_arrays(const fs::path& path) {
   const NamedArrays arrays = read_arrays(path);
   const Array* const named = find_array(arrays, {"d_skel", "pos_img", "keypoints", "skeleton", "joints", "poses"});
-  if (named == nullptr && arrays.size() != 1) fail("several arrays, and none is named keypoints, skeleton or joints");
+  if (named == nullptr && arrays.size() != 1)
+    fail("several arrays, and none is named keypoints, skeleton or joints");
   return from_array(named != nullptr ? *named : arrays.begin()->second, extension_of(path) == ".mat");
 }
 
@@ -124,7 +128,8 @@ Recorded from_ntu(const std::string& text) {
     for (int bodies = next_count(); bodies > 0; --bodies) {
       next(1);
       std::vector<float> values;
-      for (int joints = next_count(); joints > 0; --joints) std::copy_n(next(3).begin(), 3, std::back_inserter(values));
+      for (int joints = next_count(); joints > 0; --joints)
+        std::copy_n(next(3).begin(), 3, std::back_inserter(values));
       people.push_back(joints_from(values, 3, 3));
     }
   }
@@ -192,7 +197,8 @@ Features joint_at(const Csv& csv, std::size_t row, const JointColumns& columns) 
 Recorded from_csv(const Csv& csv) {
   if (std::ranges::all_of(csv.header(), &std::string::empty)) {
     Features rows(csv.rows(), csv.header().size());
-    for (Index i = 0; i < rows.size(); ++i) rows(i) = static_cast<float>(csv.number(i / rows.cols(), i % rows.cols()));
+    for (Index i = 0; i < rows.size(); ++i)
+      rows(i) = static_cast<float>(csv.number(i / rows.cols(), i % rows.cols()));
     return from_rows(rows);
   }
   const auto frame_column = csv.column({"frame", "frame_id", "frame_index", "frame_number"});
@@ -201,8 +207,9 @@ Recorded from_csv(const Csv& csv) {
   std::map<std::string, JointColumns> columns = joint_column ? decltype(columns)() : joint_columns(csv);
   const auto joint_in = [&](std::size_t row) { return fmt::format("{:0>3}", lower(csv.text(row, joint_column))); };
   for (std::size_t row = 0; joint_column && row < csv.rows(); ++row) {
-    columns.try_emplace(joint_in(row), JointColumns{csv.required_column("x"), csv.required_column("y"), csv.column({"z"}),
-                                                    csv.column({"visibility", "confidence", "score"})});
+    columns.try_emplace(joint_in(row),
+                        JointColumns{csv.required_column("x"), csv.required_column("y"), csv.column({"z"}),
+                                     csv.column({"visibility", "confidence", "score"})});
   }
   if (columns.empty() || columns.size() > 1000) fail("no joint columns, such as left_wrist_x or x_15");
   Strings names;
@@ -210,9 +217,11 @@ Recorded from_csv(const Csv& csv) {
 
   std::map<double, std::map<std::string, Features>> frames;
   for (std::size_t row = 0; row < csv.rows(); ++row) {
-    const double frame = frame_column ? csv.finite_number(row, *frame_column) : static_cast<double>(joint_column ? 0 : row);
+    const double frame =
+        frame_column ? csv.finite_number(row, *frame_column) : static_cast<double>(joint_column ? 0 : row);
     const std::string person = person_column || joint_column ? csv.text(row, person_column) : std::to_string(row);
-    Features& joints = frames[frame].try_emplace(person, Features::Constant(std::ssize(names), 3, kUnknown)).first->second;
+    Features& joints =
+        frames[frame].try_emplace(person, Features::Constant(std::ssize(names), 3, kUnknown)).first->second;
     for (Index j = 0; j < joints.rows(); ++j) {
       if (!joint_column || names[j] == joint_in(row)) joints.row(j) = joint_at(csv, row, columns.at(names[j]));
     }
@@ -232,7 +241,8 @@ Recorded from_openpose(const std::vector<fs::path>& files) {
     auto& people = recorded.frames.emplace_back();
     try {
       for (const Json& person : json.at("people")) {
-        const auto values = person.at(person.contains("pose_keypoints_2d") ? "pose_keypoints_2d" : "pose_keypoints");
+        const auto values =
+            person.at(person.contains("pose_keypoints_2d") ? "pose_keypoints_2d" : "pose_keypoints");
         people.push_back(joints_from(values.get<std::vector<float>>(), 3, 2, true));
       }
     } catch (const Json::exception&) {
@@ -277,8 +287,10 @@ void flip_y(Frames& frames) {
 OptionList skeleton_options() {
   Strings layouts{"auto"};
   for (const JointLayout& layout : joint_layouts()) layouts.emplace_back(layout.name);
-  return {Option::choice("layout", layouts, "How unnamed joints are numbered; auto goes by their count and by bone lengths"),
-          Option::choice("y", {"auto", "up", "down"}, "Where y points; auto goes by the format, else keeps heads above hips")};
+  return {Option::choice("layout", layouts,
+                         "How unnamed joints are numbered; auto goes by their count and by bone lengths"),
+          Option::choice("y", {"auto", "up", "down"},
+                         "Where y points; auto goes by the format, else keeps heads above hips")};
 }
 
 Frames read_skeleton(const Input& input, const Options& options) {
@@ -286,10 +298,12 @@ Frames read_skeleton(const Input& input, const Options& options) {
   bool y_down = true;
   if (input.files.empty() || !input.poses.empty()) {
     frames.emplace_back();
-    for (std::size_t at = 0; at < input.poses.size(); at += Pose::SizeAtCompileTime) frames[0].emplace_back(&input.poses[at]);
+    for (std::size_t at = 0; at < input.poses.size(); at += Pose::SizeAtCompileTime)
+      frames[0].emplace_back(&input.poses[at]);
   } else {
     const Recorded recorded = read_recorded(input.files);
-    const JointLayout layout = recorded.layout ? *recorded.layout : choose_layout(recorded.frames, options.text("layout"));
+    const JointLayout layout =
+        recorded.layout ? *recorded.layout : choose_layout(recorded.frames, options.text("layout"));
     frames = apply_layout(recorded.frames, layout);
     y_down = recorded.image_coordinates || upside_down(frames);
   }
@@ -321,7 +335,8 @@ std::vector<std::pair<std::string, std::vector<float>>> read_coco_keypoints(cons
       std::copy_n(pose.data(), pose.size(), std::back_inserter(poses[annotation.at("image_id")]));
     }
     for (const Json& image : json.at("images")) {
-      if (poses.contains(image.at("id"))) stills.emplace_back(image.at("file_name").get<std::string>(), poses[image["id"]]);
+      if (poses.contains(image.at("id")))
+        stills.emplace_back(image.at("file_name").get<std::string>(), poses[image["id"]]);
     }
   } catch (const Json::exception& error) {
     fail("{} is not a COCO keypoints file: {}", path.string(), error.what());

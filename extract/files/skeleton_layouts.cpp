@@ -82,7 +82,8 @@ const JointLayout& choose_layout(const NumberedFrames& frames, std::string_view 
     const double score = strangeness(apply_layout(frames, layout));
     if (best == nullptr || score < least) std::tie(best, least) = std::pair(&layout, score);
   }
-  if (best == nullptr) fail("no known layout has {} joints; save them as CSV with columns such as left_wrist_x", joints);
+  if (best == nullptr)
+    fail("no known layout has {} joints; save them as CSV with columns such as left_wrist_x", joints);
   return *best;
 }
 

@@ -9,7 +9,6 @@ struct JointLayout {
   std::string_view name;
   int joints;
   std::array<int, Joint::kMeasured> positions;  ///< Of each measured joint, in the order of Joint::Name.
-
 };
 
 std::span<const JointLayout> joint_layouts();

@@ -20,8 +20,8 @@ void check_pixels(int width, int height) {
 /// OpenCV allocates its result between reading the header and decoding, which is the one place to refuse it.
 class LimitingAllocator final : public cv::MatAllocator {
  public:
-  cv::UMatData* allocate(int axes, const int* sizes, int type, void* data, std::size_t* steps, cv::AccessFlag access,
-                         cv::UMatUsageFlags usage) const override {
+  cv::UMatData* allocate(int axes, const int* sizes, int type, void* data, std::size_t* steps,
+                         cv::AccessFlag access, cv::UMatUsageFlags usage) const override {
     check_pixels(sizes[1], sizes[0]);
     return cv::Mat::getStdAllocator()->allocate(axes, sizes, type, data, steps, access, usage);
   }
@@ -65,7 +65,8 @@ Picture decode_jpeg(std::string_view bytes, const ImageRequest& request) {
   check(tj3SetScalingFactor(decoder, {1, divisor}));
   const int space = tj3Get(decoder, TJPARAM_COLORSPACE);
   const bool inks = space == TJCS_CMYK || space == TJCS_YCCK;
-  cv::Mat pixels((size.height + divisor - 1) / divisor, (size.width + divisor - 1) / divisor, inks ? CV_8UC4 : CV_8UC3);
+  cv::Mat pixels((size.height + divisor - 1) / divisor, (size.width + divisor - 1) / divisor,
+                 inks ? CV_8UC4 : CV_8UC3);
   check(tj3Decompress8(decoder, data, bytes.size(), pixels.data, 0, inks ? TJPF_CMYK : TJPF_RGB));
   if (inks) {  // Stored inverted, as Adobe does.
     std::vector<cv::Mat> planes;
@@ -96,7 +97,8 @@ Picture decode_other(std::string_view bytes, const ImageMetadata& metadata, bool
   cv::Mat image;
   image.allocator = &limiter;
   const cv::_InputArray buffer(reinterpret_cast<const uchar*>(bytes.data()), static_cast<int>(bytes.size()));
-  if (cv::imdecode(buffer, cv::IMREAD_UNCHANGED, &image).empty()) fail("not an image that can be decoded, or truncated");
+  if (cv::imdecode(buffer, cv::IMREAD_UNCHANGED, &image).empty())
+    fail("not an image that can be decoded, or truncated");
   if (keep_depth && image.type() == CV_16UC1) return Picture(image);
 
   const bool sixteen_bits = image.depth() == CV_16U || image.depth() == CV_16S;
@@ -135,12 +137,14 @@ Picture decode_image(std::string_view bytes, const ImageRequest& request) {
   if (bytes.empty()) fail("empty file");
   if (bytes.size() > INT_MAX) fail("over the limit of 2 GB for an image file");
   const ImageMetadata metadata = read_image_metadata(bytes);
-  Picture picture = is_jpeg(bytes) ? decode_jpeg(bytes, request) : decode_other(bytes, metadata, request.keep_depth);
+  Picture picture =
+      is_jpeg(bytes) ? decode_jpeg(bytes, request) : decode_other(bytes, metadata, request.keep_depth);
 
   // A box file that states the unturned size was drawn on the stored pixels, by a tool that ignores EXIF.
   const cv::Size stored = picture.full_size;
-  const bool drawn_unturned = request.region && metadata.orientation >= 5 && stored.width != stored.height &&
-                              cv::Size2d(request.region->frame_width, request.region->frame_height) == cv::Size2d(stored);
+  const bool drawn_unturned =
+      request.region && metadata.orientation >= 5 && stored.width != stored.height &&
+      cv::Size2d(request.region->frame_width, request.region->frame_height) == cv::Size2d(stored);
   if (request.region && drawn_unturned) picture = cropped(picture, *request.region);
   orient(picture, metadata.orientation);
   return request.region && !drawn_unturned ? cropped(picture, *request.region) : picture;

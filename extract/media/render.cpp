@@ -8,8 +8,8 @@ namespace lupi {
 namespace {
 
 constexpr int kViewSide = 256;
-constexpr int kCanvasSide = 2 * kViewSide;       // Averaged down, to smooth the edges.
-constexpr float kRadius = 0.43F * kCanvasSide;   // Inside a network's centre crop.
+constexpr int kCanvasSide = 2 * kViewSide;      // Averaged down, to smooth the edges.
+constexpr float kRadius = 0.43F * kCanvasSide;  // Inside a network's centre crop.
 
 cv::Matx33f camera_rotation(double azimuth_degrees, double elevation_degrees) {
   const double a = azimuth_degrees * std::numbers::pi / 180;
@@ -22,7 +22,8 @@ cv::Vec3f texel(const cv::Mat& texture, const cv::Vec2f& uv) {
   const auto wrapped = [](float share, int size) {
     return std::clamp(cvFloor((share - std::floor(share)) * static_cast<float>(size)), 0, size - 1);
   };
-  return cv::Vec3f(texture.at<cv::Vec3b>(texture.rows - 1 - wrapped(uv[1], texture.rows), wrapped(uv[0], texture.cols))) /
+  return cv::Vec3f(
+             texture.at<cv::Vec3b>(texture.rows - 1 - wrapped(uv[1], texture.rows), wrapped(uv[0], texture.cols))) /
          255;
 }
 
@@ -69,9 +70,10 @@ class Canvas {
         const float depth = u * a[2] + v * b[2] + w * c[2];
         if (std::min({u, v, w}) < -1e-5F || depth <= nearest_(y, x)) continue;
         nearest_(y, x) = depth;
-        colour_(y, x) = shade * (texture.empty()
-                                     ? u * vertices[i].colour + v * vertices[j].colour + w * vertices[k].colour
-                                     : texel(texture, u * vertices[i].uv + v * vertices[j].uv + w * vertices[k].uv));
+        colour_(y, x) =
+            shade * (texture.empty()
+                         ? u * vertices[i].colour + v * vertices[j].colour + w * vertices[k].colour
+                         : texel(texture, u * vertices[i].uv + v * vertices[j].uv + w * vertices[k].uv));
       }
     }
   }

@@ -13,10 +13,12 @@ Binary::Binary(const Indices& labels, int positive_class) : positive(positive_cl
   weights = balancing_weights(sides, 2);
 }
 
-Path one_vs_rest(const Indices& labels, int classes, const std::function<std::vector<Hyperplane>(const Binary&)>& learn) {
+Path one_vs_rest(const Indices& labels, int classes,
+                 const std::function<std::vector<Hyperplane>(const Binary&)>& learn) {
   std::vector<std::vector<Hyperplane>> planes(classes);
   const int first = classes == 2 ? 1 : 0;
-  parallel_for(classes - first, [&](std::size_t i) { planes[first + i] = learn(Binary(labels, first + static_cast<int>(i))); });
+  parallel_for(classes - first,
+               [&](std::size_t i) { planes[first + i] = learn(Binary(labels, first + static_cast<int>(i))); });
   Path path;
   for (std::size_t s = 0; s < planes[1].size(); ++s) {
     Linear& model = path.models.emplace_back(Matrix(planes[1][s].w.size(), classes), RowVector(classes));
@@ -31,7 +33,8 @@ Path one_vs_rest(const Indices& labels, int classes, const std::function<std::ve
   return path;
 }
 
-std::vector<HingeSolution> solve_path(const std::vector<Options>& settings, const std::function<HingeProblem(const Options&)>& pose) {
+std::vector<HingeSolution> solve_path(const std::vector<Options>& settings,
+                                      const std::function<HingeProblem(const Options&)>& pose) {
   std::vector<HingeSolution> solutions;
   solutions.reserve(settings.size());
   for (const Options& setting : settings) {
@@ -43,13 +46,15 @@ std::vector<HingeSolution> solve_path(const std::vector<Options>& settings, cons
 std::vector<Hyperplane> main_hyperplanes(const std::vector<HingeSolution>& solutions) {
   std::vector<Hyperplane> planes;
   planes.reserve(solutions.size());
-  for (const HingeSolution& solution : solutions) planes.emplace_back(solution.weights[0], solution.biases[0], solution.summary.converged());
+  for (const HingeSolution& solution : solutions)
+    planes.emplace_back(solution.weights[0], solution.biases[0], solution.summary.converged());
   return planes;
 }
 
 void add_hinges(HingeProblem& problem, const Binary& task, double cost, int first) {
   problem.terms.reserve(problem.terms.size() + task.y.size());
-  for (int i = 0; i < task.y.size(); ++i) problem.terms.push_back({1, cost * task.weights[i], first + i, task.y[i]});
+  for (int i = 0; i < task.y.size(); ++i)
+    problem.terms.push_back({1, cost * task.weights[i], first + i, task.y[i]});
 }
 
 HingeProblem svm_problem(const Design& samples, const Binary& task, double cost) {
@@ -64,13 +69,15 @@ Hyperplane fit_svm(const Design& samples, const Binary& task, double cost) {
 
 Path svm_path(const Design& samples, const Indices& labels, int classes, const std::vector<Options>& settings) {
   return one_vs_rest(labels, classes, [&](const Binary& task) {
-    return main_hyperplanes(solve_path(settings, [&](const Options& setting) { return svm_problem(samples, task, setting.number("C")); }));
+    return main_hyperplanes(solve_path(
+        settings, [&](const Options& setting) { return svm_problem(samples, task, setting.number("C")); }));
   });
 }
 
 const Space& twins_of_every_sample(Context& context, const SpaceOptions& options) {
   const Space* const space = context.twin_space(options);
-  if (space == nullptr || space->z().rows() != std::ssize(context.labels())) fail("a two-view method needs a twin for every item");
+  if (space == nullptr || space->z().rows() != std::ssize(context.labels()))
+    fail("a two-view method needs a twin for every item");
   return *space;
 }
 
@@ -80,16 +87,18 @@ Hyperplane mean_of_views(const Hyperplane& main, const Hyperplane& twin) {
   return both;
 }
 
-// At a small C and few labels every multiplier is at its bound, the biases are arbitrary, and the classes' scores do not
-// compare. Cross-validation cannot be left to reject that: holding out a sample weakens its class, which costs more
-// at a large C.
+// At a small C and few labels every multiplier is at its bound, the biases are arbitrary, and the classes' scores
+// do not compare. Cross-validation cannot be left to reject that: holding out a sample weakens its class, which
+// costs more at a large C.
 std::vector<double> svm_costs(const Context& context) {
   const double fewest = class_counts(context.labels(), context.classes()).minCoeff();
   if (fewest < 10) return {1, 3, 10};
   return fewest < 50 ? std::vector{0.3, 1.0, 3.0, 10.0, 30.0} : std::vector{0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 100.0};
 }
 
-Option teacher_cost_option() { return Option::number("teacher-C", "100", 1e-12, 1e12, "The C of the SVM on the privileged view"); }
+Option teacher_cost_option() {
+  return Option::number("teacher-C", "100", 1e-12, 1e12, "The C of the SVM on the privileged view");
+}
 
 double hinge_seconds(const ProblemSize& size, double solves) {
   const double tuned = std::min(size.labelled, 3000.0);

@@ -23,11 +23,14 @@ struct Hyperplane {
   Vector operator()(const Matrix& z) const { return (z * w).array() + b; }
 };
 
-/// Runs a binary learner, which returns a hyperplane for each setting, once for each class; once in all for two classes.
-Path one_vs_rest(const Indices& labels, int classes, const std::function<std::vector<Hyperplane>(const Binary&)>& learn);
+/// Runs a binary learner, which returns a hyperplane for each setting, once for each class; once in all for two
+/// classes.
+Path one_vs_rest(const Indices& labels, int classes,
+                 const std::function<std::vector<Hyperplane>(const Binary&)>& learn);
 
 /// Solves a problem for each setting, each from the solution of the one before.
-std::vector<HingeSolution> solve_path(const std::vector<Options>& settings, const std::function<HingeProblem(const Options&)>& pose);
+std::vector<HingeSolution> solve_path(const std::vector<Options>& settings,
+                                      const std::function<HingeProblem(const Options&)>& pose);
 
 /// The first block of each solution.
 std::vector<Hyperplane> main_hyperplanes(const std::vector<HingeSolution>& solutions);

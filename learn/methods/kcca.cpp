@@ -20,7 +20,8 @@ struct Projected {
   }
 
   std::vector<Hyperplane> svms(const Binary& task, const std::vector<Options>& settings) const {
-    auto planes = main_hyperplanes(solve_path(settings, [&](const Options& setting) { return svm_problem(samples, task, setting.number("C")); }));
+    auto planes = main_hyperplanes(solve_path(
+        settings, [&](const Options& setting) { return svm_problem(samples, task, setting.number("C")); }));
     for (Hyperplane& plane : planes) {
       plane.w = projection * plane.w;
       plane.b -= mean.dot(plane.w);
@@ -30,10 +31,12 @@ struct Projected {
 };
 
 /// For settings that share their ridge.
-Path fit_kcca(const Matrix& z, const Twins& twins, const Indices& labels, int classes, const std::vector<Options>& settings, bool both_views) {
+Path fit_kcca(const Matrix& z, const Twins& twins, const Indices& labels, int classes,
+              const std::vector<Options>& settings, bool both_views) {
   const double ridge = settings[0].number("ridge");
   const Matrix paired = take(z, twins.of);
-  const Projected main(z, twins.of.size() > 1 ? canonical_projection(paired, twins.design.z, ridge) : Matrix::Identity(z.cols(), z.cols()));
+  const Projected main(z, twins.of.size() > 1 ? canonical_projection(paired, twins.design.z, ridge)
+                                              : Matrix::Identity(z.cols(), z.cols()));
   std::optional<Projected> other;
   if (both_views) other.emplace(twins.design.z, canonical_projection(twins.design.z, paired, ridge));
   return one_vs_rest(labels, classes, [&](const Binary& task) {
@@ -46,13 +49,19 @@ Path fit_kcca(const Matrix& z, const Twins& twins, const Indices& labels, int cl
 Trainer kcca_trainer(Context& context, const Options& choices, bool both_views) {
   const SpaceOptions options = space_of(choices);
   const Space& space = context.main(options);
-  return {&space, both_views ? &twins_of_every_sample(context, options) : nullptr, {{"ridge", {1e-3, 1e-2, 1e-1}}, {"C", svm_costs(context)}},
-          [&, both_views, twins_of = context.twins(options)](const Indices& rows, const std::vector<Options>& settings, bool) {
+  return {&space,
+          both_views ? &twins_of_every_sample(context, options) : nullptr,
+          {{"ridge", {1e-3, 1e-2, 1e-1}}, {"C", svm_costs(context)}},
+          [&, both_views, twins_of = context.twins(options)](const Indices& rows,
+                                                             const std::vector<Options>& settings, bool) {
             const Twins twins = twins_of(rows);
             Path path;
             for (auto first = settings.begin(); first != settings.end();) {
-              const auto last = std::find_if(first, settings.end(), [&](const Options& one) { return one.text("ridge") != first->text("ridge"); });
-              const Path part = fit_kcca(take(space.z(), rows), twins, take(context.labels(), rows), context.classes(), {first, last}, both_views);
+              const auto last = std::find_if(first, settings.end(), [&](const Options& one) {
+                return one.text("ridge") != first->text("ridge");
+              });
+              const Path part = fit_kcca(take(space.z(), rows), twins, take(context.labels(), rows),
+                                         context.classes(), {first, last}, both_views);
               path.models.insert(path.models.end(), part.models.begin(), part.models.end());
               path.converged = path.converged && part.converged;
               first = last;
@@ -76,12 +85,28 @@ Matrix canonical_projection(const Matrix& own, const Matrix& other, double ridge
 }
 
 std::vector<Method> kcca_methods() {
-  const OptionList options{cost_option("C", "The weight of the hinge loss"), cost_option("ridge", "Added to each view's covariance, of trace 1")};
-  const auto seconds = [](const ProblemSize& size) { return hinge_seconds(size, 20) + 1e-8 * std::pow(std::min(size.labelled, size.width), 3); };
-  const auto make = [](bool both) { return [=](Context& context, const Options& choices) { return kcca_trainer(context, choices, both); }; };
-  return {tuned_method({"kcca", "SVMs on both views' canonical variates, averaged",
-                        {.privileged = true, .pairs = true, .twins_at_test = true}, options, {}, seconds}, make(true)),
-          tuned_method({"kcca-lupi", "An SVM on the main view's canonical variates", {.privileged = true, .pairs = true}, options, {}, seconds}, make(false))};
+  const OptionList options{cost_option("C", "The weight of the hinge loss"),
+                           cost_option("ridge", "Added to each view's covariance, of trace 1")};
+  const auto seconds = [](const ProblemSize& size) {
+    return hinge_seconds(size, 20) + 1e-8 * std::pow(std::min(size.labelled, size.width), 3);
+  };
+  const auto make = [](bool both) {
+    return [=](Context& context, const Options& choices) { return kcca_trainer(context, choices, both); };
+  };
+  return {tuned_method({"kcca",
+                        "SVMs on both views' canonical variates, averaged",
+                        {.privileged = true, .pairs = true, .twins_at_test = true},
+                        options,
+                        {},
+                        seconds},
+                       make(true)),
+          tuned_method({"kcca-lupi",
+                        "An SVM on the main view's canonical variates",
+                        {.privileged = true, .pairs = true},
+                        options,
+                        {},
+                        seconds},
+                       make(false))};
 }
 
 }  // namespace lupi

@@ -16,8 +16,8 @@ BottleneckSettings bottleneck_settings(const Options& setting) {
   return {setting.number("C"), setting.number("beta"), setting.declares("gamma") ? setting.number("gamma") : 0};
 }
 
-/// A beta at which the columns of A differ by about 0.1. There they are nearly equal, and only C / sqrt(beta) matters.
-/// C is then a multiple of the least at which w is not zero.
+/// A beta at which the columns of A differ by about 0.1. There they are nearly equal, and only C / sqrt(beta)
+/// matters. C is then a multiple of the least at which w is not zero.
 std::pair<double, double> beta_and_least_cost(const Matrix& x, const Context& context) {
   const Matrix none;
   double separation = 0;
@@ -29,7 +29,8 @@ std::pair<double, double> beta_and_least_cost(const Matrix& x, const Context& co
   return {beta, std::sqrt(2 * beta) / separation};
 }
 
-std::vector<Hyperplane> bottleneck_path(const Bottleneck& problem, const std::vector<Options>& settings, bool last) {
+std::vector<Hyperplane> bottleneck_path(const Bottleneck& problem, const std::vector<Options>& settings,
+                                        bool last) {
   std::vector<Hyperplane> planes;
   std::optional<BottleneckModel> previous;
   double previous_cost = 0;
@@ -41,10 +42,12 @@ std::vector<Hyperplane> bottleneck_path(const Bottleneck& problem, const std::ve
     } else if (last) {
       model = problem.solve(values, setting.has("m") ? setting.integer("m") : 32);
     } else {
-      // Folds only rank the settings, so two rows and a loose tolerance serve. A model that has shrunk to nothing is a
-      // stationary point, and no start for the next.
-      const bool warm = previous && values.cost >= previous_cost && (problem.x() * previous->direction()).array().abs().maxCoeff() > 0.3;
-      model = problem.refine(warm ? *previous : problem.start(values), values, 0.3, {.max_iterations = 60, .tolerance = 3e-3});
+      // Folds only rank the settings, so two rows and a loose tolerance serve. A model that has shrunk to nothing
+      // is a stationary point, and no start for the next.
+      const bool warm = previous && values.cost >= previous_cost &&
+                        (problem.x() * previous->direction()).array().abs().maxCoeff() > 0.3;
+      model = problem.refine(warm ? *previous : problem.start(values), values, 0.3,
+                             {.max_iterations = 60, .tolerance = 3e-3});
     }
     planes.emplace_back(model.direction(), model.b, model.summary.converged());
     previous = std::move(model);
@@ -72,13 +75,17 @@ Trainer lmibpi_trainer(Context& context, const Options& choices, Views views) {
   trainer.grid = {{"beta", {beta}}, {"C", {2 * least, 4 * least, 8 * least, 16 * least, 48 * least}}};
   if (views == Views::privileged) trainer.grid.emplace_back("gamma", std::vector{0.1, 0.5});
 
-  const auto twins_of = views == Views::privileged ? context.twins(options) : [](const Indices&) { return Twins(); };
-  trainer.fit = [&context, x, twins_of, views](const Indices& rows, const std::vector<Options>& settings, bool last) {
+  const auto twins_of =
+      views == Views::privileged ? context.twins(options) : [](const Indices&) { return Twins(); };
+  trainer.fit = [&context, x, twins_of, views](const Indices& rows, const std::vector<Options>& settings,
+                                               bool last) {
     const Matrix samples = take(*x, rows);
     const Twins twins = twins_of(rows);
-    const Matrix translation = twins.of.empty() ? Matrix() : fit_translation(take(samples, twins.of), twins.design.z);
+    const Matrix translation =
+        twins.of.empty() ? Matrix() : fit_translation(take(samples, twins.of), twins.design.z);
     Path path = one_vs_rest(take(context.labels(), rows), context.classes(), [&](const Binary& task) {
-      return bottleneck_path(Bottleneck(samples, twins.design.z, translation, task.y, task.weights), settings, last);
+      return bottleneck_path(Bottleneck(samples, twins.design.z, translation, task.y, task.weights), settings,
+                             last);
     });
     for (Linear& model : path.models) model.weights *= views == Views::both ? 0.5 : 1;
     return path;
@@ -87,27 +94,35 @@ Trainer lmibpi_trainer(Context& context, const Options& choices, Views views) {
 }
 
 Method lmibpi_method(std::string name, std::string help, Needs needs, Views views) {
-  OptionList options{cost_option("C", "The weight of the mean hinge loss"), cost_option("beta", "The weight of |w|^2 / 2"),
-                     Option::choice("solver", {"joint", "falm"}, "joint is the fast solver; falm is the paper's"),
-                     Option::integer("m", "", 2, 1000, "The rows of A: 50 for falm; at most 32 for joint, which adds them as needed")};
-  if (views == Views::privileged) options.push_back(Option::number("gamma", "", 0, 1, "The weight of the privileged view's information"));
+  OptionList options{
+      cost_option("C", "The weight of the mean hinge loss"), cost_option("beta", "The weight of |w|^2 / 2"),
+      Option::choice("solver", {"joint", "falm"}, "joint is the fast solver; falm is the paper's"),
+      Option::integer("m", "", 2, 1000,
+                      "The rows of A: 50 for falm; at most 32 for joint, which adds them as needed")};
+  if (views == Views::privileged)
+    options.push_back(Option::number("gamma", "", 0, 1, "The weight of the privileged view's information"));
   const auto seconds = [](const ProblemSize& size) {
     const double samples = 1500 * std::min(size.labelled, 3000.0) + 600 * size.labelled;
-    return (size.classes > 2 ? size.classes : 1) * (0.05 + 2e-9 * samples * std::min(size.width, 2000.0) + 2e-6 * std::min(size.width, 2000.0) * std::min(size.privileged_width, 500.0));
+    return (size.classes > 2 ? size.classes : 1) *
+           (0.05 + 2e-9 * samples * std::min(size.width, 2000.0) +
+            2e-6 * std::min(size.width, 2000.0) * std::min(size.privileged_width, 500.0));
   };
-  return tuned_method({std::move(name), std::move(help), needs, options, {}, seconds},
-                      [views](Context& context, const Options& choices) { return lmibpi_trainer(context, choices, views); });
+  return tuned_method(
+      {std::move(name), std::move(help), needs, options, {}, seconds},
+      [views](Context& context, const Options& choices) { return lmibpi_trainer(context, choices, views); });
 }
 
 }  // namespace
 
-Matrix falm_accuracy_by_round(const TrainingSet& set, const Features& test, const Indices& test_labels, const Indices& row_counts) {
+Matrix falm_accuracy_by_round(const TrainingSet& set, const Features& test, const Indices& test_labels,
+                              const Indices& row_counts) {
   Context context(set);
   const SpaceOptions options{.as_histograms = true};
   const Space& space = context.main(options);
   const Twins twins = context.twins(options)(all_indices(space.z().rows()));
   if (space.z().cols() * std::max<Index>(twins.design.z.cols(), 100) > 500'000) return {};
-  const Matrix translation = twins.of.empty() ? Matrix() : fit_translation(take(space.z(), twins.of), twins.design.z);
+  const Matrix translation =
+      twins.of.empty() ? Matrix() : fit_translation(take(space.z(), twins.of), twins.design.z);
   const Binary task(context.labels(), 1);
   const Bottleneck problem(space.z(), twins.design.z, translation, task.y, task.weights);
   const auto [beta, least] = beta_and_least_cost(space.z(), context);
@@ -117,16 +132,18 @@ Matrix falm_accuracy_by_round(const TrainingSet& set, const Features& test, cons
   Matrix accuracies(row_counts.size(), FalmOptions().rounds);
   parallel_for(row_counts.size(), [&](std::size_t i) {
     Index round = 0;
-    solve_by_falm(problem, settings, {.rows = row_counts[i], .on_round = [&](const BottleneckModel& model) {
-      const Matrix scores = Hyperplane{model.direction(), model.b}(z) * Eigen::RowVector2d(-1, 1);
-      accuracies(static_cast<Index>(i), round++) = balanced_accuracy(scores, test_labels);
-    }});
+    solve_by_falm(problem, settings,
+                  {.rows = row_counts[i], .on_round = [&](const BottleneckModel& model) {
+                     const Matrix scores = Hyperplane{model.direction(), model.b}(z)*Eigen::RowVector2d(-1, 1);
+                     accuracies(static_cast<Index>(i), round++) = balanced_accuracy(scores, test_labels);
+                   }});
   });
   return accuracies;
 }
 
 std::vector<Method> lmibpi_methods() {
-  return {lmibpi_method("lmibpi", "A large-margin information bottleneck that keeps what the twins tell (Motiian et al.)",
+  return {lmibpi_method("lmibpi",
+                        "A large-margin information bottleneck that keeps what the twins tell (Motiian et al.)",
                         {.privileged = true, .pairs = true}, Views::privileged),
           lmibpi_method("lmibpi-lb", "lmibpi without the privileged view", {}, Views::main_only),
           lmibpi_method("lmibpi-ub", "lmibpi on both views, at test time too",

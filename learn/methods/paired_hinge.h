@@ -9,18 +9,22 @@ namespace lupi {
 /// SVM+ (Vapnik and Vashist 2009): the twin predicts the slack.
 ///
 ///   minimise  |w|^2 + C* |w*|^2 + C sum xi_i,   with  xi_i = <w*, x*_i> + b* >= 0  and  y_i f(x_i) >= 1 - xi_i
-HingeProblem svm_plus_problem(const Design& samples, const Twins& twins, const Binary& task, double cost, double twin_penalty);
+HingeProblem svm_plus_problem(const Design& samples, const Twins& twins, const Binary& task, double cost,
+                              double twin_penalty);
 
 /// Margin transfer (Sharmanska, Quadrianto and Lampert 2014): the SVM with the margin max(y_i f*(x*_i), 0.1).
 /// `teacher_margins` has y f* for each twin.
-HingeProblem margin_transfer_problem(const Design& samples, const Twins& twins, const Binary& task, double cost, const Vector& teacher_margins);
+HingeProblem margin_transfer_problem(const Design& samples, const Twins& twins, const Binary& task, double cost,
+                                     const Vector& teacher_margins);
 
 /// SVM-2K (Farquhar et al. 2005): two SVMs, plus  D sum max(0, |f(x_i) - f*(x*_i)| - epsilon).
-HingeProblem svm_2k_problem(const Design& samples, const Twins& twins, const Binary& task, double cost, double coupling, double epsilon);
+HingeProblem svm_2k_problem(const Design& samples, const Twins& twins, const Binary& task, double cost,
+                            double coupling, double epsilon);
 
-/// Loss inequality regularisation, a reconstruction of Wang and Ji 2015: two SVMs, plus a penalty where the privileged
-/// loss 1 - y f* exceeds the main one,  D sum max(0, y_i f(x_i) - y_i f*(x*_i)).
-HingeProblem lir_problem(const Design& samples, const Twins& twins, const Binary& task, double cost, double coupling);
+/// Loss inequality regularisation, a reconstruction of Wang and Ji 2015: two SVMs, plus a penalty where the
+/// privileged loss 1 - y f* exceeds the main one,  D sum max(0, y_i f(x_i) - y_i f*(x*_i)).
+HingeProblem lir_problem(const Design& samples, const Twins& twins, const Binary& task, double cost,
+                         double coupling);
 
 /// y f* for each twin, by an SVM on the twins; all ones if they lack either side.
 Vector teacher_margins(const Twins& twins, const Binary& task, double cost);
@@ -42,7 +46,8 @@ class TeacherCache {
   std::map<double, Vector> known_;
 };
 
-using PairedLearner = std::function<std::vector<Hyperplane>(const Design&, const Twins&, const Binary&, const std::vector<Options>&)>;
+using PairedLearner =
+    std::function<std::vector<Hyperplane>(const Design&, const Twins&, const Binary&, const std::vector<Options>&)>;
 
 /// A trainer that hands each binary task its samples and their twins.
 Trainer paired_trainer(Context& context, const Options& choices, decltype(Trainer::grid) grid, PairedLearner learn);

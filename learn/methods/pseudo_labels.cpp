@@ -8,10 +8,11 @@ namespace {
 constexpr int kSelfTrainingRounds = 8;
 constexpr double kLabelSharpness = 4;
 constexpr std::array kPulls{0.95, 0.6};
-constexpr double kLeastFirstPull = 0.8;  ///< The first guess favours some classes by chance, whatever the true shares.
+constexpr double kLeastFirstPull =
+    0.8;  ///< The first guess favours some classes by chance, whatever the true shares.
 
-/// softmax(scores + offsets), with offsets that draw the class shares towards equal: Sinkhorn's iteration, damped by
-/// `pull` as in unbalanced transport.
+/// softmax(scores + offsets), with offsets that draw the class shares towards equal: Sinkhorn's iteration, damped
+/// by `pull` as in unbalanced transport.
 Matrix balanced_labels(const Matrix& scores, double pull) {
   const Matrix plain = softmax_rows(kLabelSharpness * standard_scores(scores));
   const auto classes = static_cast<double>(scores.cols());
@@ -43,7 +44,8 @@ Matrix standard_scores(const Matrix& scores) {
 RowVector column_correlations(const Matrix& first, const Matrix& second) {
   const Matrix a = first.rowwise() - first.colwise().mean();
   const Matrix b = second.rowwise() - second.colwise().mean();
-  return a.cwiseProduct(b).colwise().sum().array() / (a.colwise().norm().array() * b.colwise().norm().array() + 1e-12);
+  return a.cwiseProduct(b).colwise().sum().array() /
+         (a.colwise().norm().array() * b.colwise().norm().array() + 1e-12);
 }
 
 Matrix pseudo_labels(const std::vector<PoolView>& views, const Indices& labels, const Matrix& first_guess) {
@@ -63,7 +65,8 @@ Matrix pseudo_labels(const std::vector<PoolView>& views, const Indices& labels, 
   Matrix merits(1, kPulls.size());
   for (const double pull : kPulls) {
     Matrix guesses = balanced_labels(anchor, enough * std::max(pull, kLeastFirstPull));
-    for (int round = 0; round < kSelfTrainingRounds; ++round) guesses = balanced_labels(standard_scores(predict(guesses)) + anchor, enough * pull);
+    for (int round = 0; round < kSelfTrainingRounds; ++round)
+      guesses = balanced_labels(standard_scores(predict(guesses)) + anchor, enough * pull);
     const Matrix decided = one_hot(row_argmax(guesses), classes);
     const double explained = column_correlations(decided, predict(decided)).cwiseMax(0).cwiseAbs2().mean();
     merits(std::ssize(results)) = -20 * std::log(1.001 - explained);

@@ -13,10 +13,10 @@ struct PoolView {
 
 /// Soft labels for the unlabelled samples of a pool, by self-training.
 ///
-/// In each round every view predicts each sample from all the others' current labels, so that no sample confirms its
-/// own. The views' mean, held near the first guess, is sharpened and drawn towards equal class shares. The pool's true
-/// shares are unknown, so this is done with a strong pull and with a weak one, and the two results are blended by how
-/// well the views can predict them.
+/// In each round every view predicts each sample from all the others' current labels, so that no sample confirms
+/// its own. The views' mean, held near the first guess, is sharpened and drawn towards equal class shares. The
+/// pool's true shares are unknown, so this is done with a strong pull and with a weak one, and the two results are
+/// blended by how well the views can predict them.
 ///
 /// `labels` has kUnlabelled for the samples to label. `first_guess` has scores for every sample.
 Matrix pseudo_labels(const std::vector<PoolView>& views, const Indices& labels, const Matrix& first_guess);

@@ -24,7 +24,8 @@ double best_threshold(const Vector& scores, const Binary& task) {
   return -(low + high) / 2;
 }
 
-std::vector<Hyperplane> rank(const Design& samples, const Twins& twins, const Binary& task, const std::vector<Options>& settings) {
+std::vector<Hyperplane> rank(const Design& samples, const Twins& twins, const Binary& task,
+                             const std::vector<Options>& settings) {
   TeacherCache teacher(twins, task);
   std::vector<Hyperplane> planes = main_hyperplanes(solve_path(settings, [&](const Options& setting) {
     Vector scores = Vector::Constant(task.y.size(), std::nan(""));
@@ -60,7 +61,8 @@ HingeProblem ranking_problem(const Design& samples, const Binary& task, double c
     const int j = negatives[pair % negatives.size()];
     const double taught = teacher_scores[i] - teacher_scores[j];
     const double margin = std::isnan(taught) ? 1 : taught;
-    if (margin > 0.1) problem.terms.push_back({margin, cost * static_cast<double>(pairs) / static_cast<double>(kept), i, 1, j, -1});
+    if (margin > 0.1)
+      problem.terms.push_back({margin, cost * static_cast<double>(pairs) / static_cast<double>(kept), i, 1, j, -1});
   }
   return problem;
 }
@@ -68,9 +70,15 @@ HingeProblem ranking_problem(const Design& samples, const Binary& task, double c
 std::vector<Method> ranking_methods() {
   const OptionList cost{cost_option("C", "The weight of each pair's loss")};
   const auto seconds = [](const ProblemSize& size) { return hinge_seconds(size, 300); };
-  return {tuned_method({"svm-rank", "A ranking SVM on the main view alone", {}, cost, {}, seconds}, ranking_trainer),
-          tuned_method({"rank-transfer", "A ranking SVM that takes each pair's margin from a teacher", {.privileged = true, .pairs = true},
-                        cost + OptionList{teacher_cost_option()}, {}, seconds}, ranking_trainer)};
+  return {
+      tuned_method({"svm-rank", "A ranking SVM on the main view alone", {}, cost, {}, seconds}, ranking_trainer),
+      tuned_method({"rank-transfer",
+                    "A ranking SVM that takes each pair's margin from a teacher",
+                    {.privileged = true, .pairs = true},
+                    cost + OptionList{teacher_cost_option()},
+                    {},
+                    seconds},
+                   ranking_trainer)};
 }
 
 }  // namespace lupi

@@ -17,7 +17,8 @@ class Pool {
     const TrainingSet& set = context.set();
     View all = set.main.rows(context.labelled());
     const auto append = [&](const Features& x) {
-      if (x.cols() != all.x.cols()) fail("this method needs privileged features as wide as the main ones: {}, not {}", all.x.cols(), x.cols());
+      if (x.cols() != all.x.cols())
+        fail("this method needs privileged features as wide as the main ones: {}, not {}", all.x.cols(), x.cols());
       all.x.conservativeResize(all.x.rows() + x.rows(), Eigen::NoChange);
       all.x.bottomRows(x.rows()) = x;
     };
@@ -32,7 +33,8 @@ class Pool {
     }
     if (set.has_real_pairs()) {
       Indices twins;
-      for (const int row : context.labelled()) std::ranges::copy(set.paired->twins_of[row], std::back_inserter(twins));
+      for (const int row : context.labelled())
+        std::ranges::copy(set.paired->twins_of[row], std::back_inserter(twins));
       append(take(set.paired->view.x, twins));
     }
     space_ = std::make_unique<Space>(all, space_of(choices));
@@ -45,7 +47,8 @@ class Pool {
   /// The privileged rows that go with some samples.
   Indices privileged(const Indices& samples) const {
     return indices_where(std::ssize(owners_), [&](int row) {
-      return row >= std::ssize(context_.labels()) && (owners_[row] < 0 || std::ranges::binary_search(samples, owners_[row]));
+      return row >= std::ssize(context_.labels()) &&
+             (owners_[row] < 0 || std::ranges::binary_search(samples, owners_[row]));
     });
   }
 
@@ -54,7 +57,8 @@ class Pool {
     const auto fit = [&]() -> Vector {
       const Indices rows = privileged(samples);
       const Binary task(take(labels_, rows), positive);
-      return task.has_both_sides() ? fit_svm(space_->design().rows(rows), task, cost).w : Vector::Zero(space_->z().cols());
+      return task.has_both_sides() ? fit_svm(space_->design().rows(rows), task, cost).w
+                                   : Vector::Zero(space_->z().cols());
     };
     if (depends_on_fold()) return fit();
     const std::scoped_lock lock(mutex_);
@@ -74,11 +78,13 @@ class Pool {
 
 Trainer combined_trainer(Context& context, const Options& choices) {
   const auto pool = std::make_shared<Pool>(context, choices);
-  return {.main = &pool->space(), .grid = {{"C", svm_costs(context)}},
+  return {.main = &pool->space(),
+          .grid = {{"C", svm_costs(context)}},
           .fit = [&context, pool](const Indices& samples, const std::vector<Options>& settings, bool) {
             Indices rows = samples;
             std::ranges::copy(pool->privileged(samples), std::back_inserter(rows));
-            return svm_path(pool->space().design().rows(rows), take(pool->labels(), rows), context.classes(), settings);
+            return svm_path(pool->space().design().rows(rows), take(pool->labels(), rows), context.classes(),
+                            settings);
           }};
 }
 
@@ -86,7 +92,8 @@ Trainer adaptive_trainer(Context& context, const Options& choices) {
   const auto pool = std::make_shared<Pool>(context, choices);
   std::vector<double> costs = svm_costs(context);
   for (double& cost : costs) cost *= 2.0 * static_cast<double>(context.labels().size());
-  return {.main = &pool->space(), .grid = {{"C", costs}},
+  return {.main = &pool->space(),
+          .grid = {{"C", costs}},
           .fit = [&context, pool](const Indices& rows, const std::vector<Options>& settings, bool) {
             const Design samples = pool->space().design().rows(rows);
             return one_vs_rest(take(context.labels(), rows), context.classes(), [&](const Binary& task) {
@@ -96,7 +103,8 @@ Trainer adaptive_trainer(Context& context, const Options& choices) {
                 if (added) source->second = pool->source_weights(rows, task.positive, source->first);
                 return adaptive_problem(samples, task, setting.number("C"), source->second);
               }));
-              for (std::size_t s = 0; s < planes.size(); ++s) planes[s].w += sources[settings[s].number("teacher-C")];
+              for (std::size_t s = 0; s < planes.size(); ++s)
+                planes[s].w += sources[settings[s].number("teacher-C")];
               return planes;
             });
           }};
@@ -104,7 +112,8 @@ Trainer adaptive_trainer(Context& context, const Options& choices) {
 
 }  // namespace
 
-HingeProblem adaptive_problem(const Design& samples, const Binary& task, double cost, const Vector& source_weights) {
+HingeProblem adaptive_problem(const Design& samples, const Binary& task, double cost,
+                              const Vector& source_weights) {
   HingeProblem problem = svm_problem(samples, task, cost / static_cast<double>(task.y.size()));
   problem.blocks[0].penalty = 2;
   const Vector scores = samples.z * source_weights;
@@ -120,8 +129,16 @@ std::vector<Method> shared_space_methods() {
     pooled.labelled += size.privileged;
     return hinge_seconds(pooled, 3);
   };
-  return {tuned_method({"svm-combined", "An SVM on the main and the privileged samples together", needs, cost, {}, seconds}, combined_trainer),
-          tuned_method({"svm-adaptive", "An SVM drawn towards the privileged SVM's weights", needs, cost + OptionList{teacher_cost_option()}, {}, seconds}, adaptive_trainer)};
+  return {tuned_method(
+              {"svm-combined", "An SVM on the main and the privileged samples together", needs, cost, {}, seconds},
+              combined_trainer),
+          tuned_method({"svm-adaptive",
+                        "An SVM drawn towards the privileged SVM's weights",
+                        needs,
+                        cost + OptionList{teacher_cost_option()},
+                        {},
+                        seconds},
+                       adaptive_trainer)};
 }
 
 }  // namespace lupi

@@ -1,5 +1,5 @@
-// The methods that learn from unlabelled samples: a teacher labels them, and a ridge student on the main view learns
-// from all (generalised distillation, Lopez-Paz et al. 2016). They differ in what the teacher may read.
+// The methods that learn from unlabelled samples: a teacher labels them, and a ridge student on the main view
+// learns from all (generalised distillation, Lopez-Paz et al. 2016). They differ in what the teacher may read.
 
 #include "core/error.h"
 #include "core/parallel.h"
@@ -30,8 +30,8 @@ struct Reading {
 
 /// What one teacher has made of the pool.
 struct Teaching {
-  Matrix targets;             ///< For every sample, less the prior's scores.
-  std::optional<Model> prior; ///< The transferred classifier, which the student corrects.
+  Matrix targets;              ///< For every sample, less the prior's scores.
+  std::optional<Model> prior;  ///< The transferred classifier, which the student corrects.
   Matrix prior_scores;
   double twin_weight = 0;
   double source_weight = 0;
@@ -40,16 +40,22 @@ struct Teaching {
 /// The labelled samples and then the unlabelled ones, in each view.
 class StudentPool {
  public:
-  StudentPool(const Context& context, const Reading& reading, std::uint64_t seed) : context_(context), classes_(context.classes()) {
+  StudentPool(const Context& context, const Reading& reading, std::uint64_t seed)
+      : context_(context), classes_(context.classes()) {
     const TrainingSet& set = context.set();
     Random random(seed, 11);
     samples_ = sample_evenly(context.labels(), kMostPoolLabels, random);
     Indices rows = take(context.labelled(), samples_);
-    Indices others = random.sample(indices_where(std::ssize(set.labels), [&](int i) { return reading.unlabelled && set.labels[i] == kUnlabelled; }), kMostPoolOthers);
+    Indices others =
+        random.sample(indices_where(std::ssize(set.labels),
+                                    [&](int i) { return reading.unlabelled && set.labels[i] == kUnlabelled; }),
+                      kMostPoolOthers);
     std::ranges::sort(others);
     rows.insert(rows.end(), others.begin(), others.end());
     labels_ = take(set.labels, rows);
-    weights_ = (kLabelledWeight * balancing_weights(labels_, classes_)).unaryExpr([](double weight) { return weight > 0 ? weight : 1; });
+    weights_ = (kLabelledWeight * balancing_weights(labels_, classes_)).unaryExpr([](double weight) {
+      return weight > 0 ? weight : 1;
+    });
     raw_ = set.main.rows(rows);
     main_ = std::make_unique<Space>(raw_, SpaceOptions());
     main_smoother_ = std::make_unique<Ridge>(main_->z(), weights_, kTeacherPenalty);
@@ -93,12 +99,14 @@ class StudentPool {
     return {main_->z(), weights_.cwiseProduct(balance / balance.mean()), penalty};
   }
 
-  /// What a student that had not seen these samples would say of them. Those outside the pool are scored as new ones.
+  /// What a student that had not seen these samples would say of them. Those outside the pool are scored as new
+  /// ones.
   Matrix held_out_scores(const Teaching& teaching, const Ridge& student, const Indices& samples) const {
     const Matrix inside = student.leave_one_out(teaching.targets) + teaching.prior_scores;
-    Matrix scores = samples_.size() < context_.labels().size()
-                        ? model(teaching, student).scores(take(context_.set().main.x, take(context_.labelled(), samples)))
-                        : Matrix(samples.size(), classes_);
+    Matrix scores =
+        samples_.size() < context_.labels().size()
+            ? model(teaching, student).scores(take(context_.set().main.x, take(context_.labelled(), samples)))
+            : Matrix(samples.size(), classes_);
     for (Index i = 0; i < scores.rows(); ++i) {
       const auto found = std::ranges::lower_bound(samples_, samples[i]);
       if (found != samples_.end() && *found == samples[i]) scores.row(i) = inside.row(found - samples_.begin());
@@ -118,27 +126,32 @@ class StudentPool {
   const Features& raw() const { return raw_.x; }
 
  private:
-  /// A ridge classifier's scores for every row, from the labelled ones, and the evidence that they are more than noise.
+  /// A ridge classifier's scores for every row, from the labelled ones, and the evidence that they are more than
+  /// noise.
   std::pair<Matrix, double> first_guess(const Matrix& z, const Indices& labels) const {
     const Indices known = indices_where(std::ssize(labels), [&](int i) { return labels[i] != kUnlabelled; });
     const Matrix x = take(z, known);
     const Matrix targets = one_hot(take(labels, known), classes_);
     const Evidence evidence = linear_evidence(x, targets);
-    return {Ridge(x, balancing_weights(take(labels, known), classes_), evidence.penalty).fit(targets).scores(z), evidence.log_ratio};
+    return {Ridge(x, balancing_weights(take(labels, known), classes_), evidence.penalty).fit(targets).scores(z),
+            evidence.log_ratio};
   }
 
   /// Mixes the twins into the first guess and the views, and returns their share.
   double add_twins(const Indices& labels, double main_evidence, Matrix& guess, std::vector<PoolView>& views) const {
     // Twins that cannot predict what the main view says of their samples are not about those samples.
     const Matrix own = take(guess, paired_);
-    const double linked = column_correlations(own, twin_smoother_->leave_one_out(own)).mean() * std::sqrt(own.rows() * (classes_ - 1));
+    const double linked = column_correlations(own, twin_smoother_->leave_one_out(own)).mean() *
+                          std::sqrt(own.rows() * (classes_ - 1));
     const Indices twin_labels = take(labels, paired_);
     double share = std::clamp((linked - 2) / 3, 0.0, 1.0) / 2;
     if (share > 0 && class_counts(twin_labels, classes_).minCoeff() > 0) {
       const auto [twin_guess, evidence] = first_guess(twins_, twin_labels);
       share *= 2 * (evidence + 1) / (evidence + main_evidence + 2);
-      guess(paired_, Eigen::placeholders::all) = (1 - share) * standard_scores(own) + share * standard_scores(twin_guess);
-      const Indices alone = indices_where(guess.rows(), [&](int i) { return !std::ranges::binary_search(paired_, i); });
+      guess(paired_, Eigen::placeholders::all) =
+          (1 - share) * standard_scores(own) + share * standard_scores(twin_guess);
+      const Indices alone =
+          indices_where(guess.rows(), [&](int i) { return !std::ranges::binary_search(paired_, i); });
       if (!alone.empty()) guess(alone, Eigen::placeholders::all) = standard_scores(take(guess, alone));
     }
     if (share > 0) views.push_back({twin_smoother_.get(), paired_, share / (1 - share)});
@@ -181,7 +194,8 @@ Fit train_student(const Context& context, const TrainOptions& options, const Rea
     const Fold& fold = folds.all[f];
     const Teaching blind = pool.teach(fold.held_out);
     for (std::size_t s = 0; s < students.size(); ++s) {
-      held_out[s].middleRows(fold.first, std::ssize(fold.held_out)) = pool.held_out_scores(blind, students[s], fold.held_out);
+      held_out[s].middleRows(fold.first, std::ssize(fold.held_out)) =
+          pool.held_out_scores(blind, students[s], fold.held_out);
     }
   });
   std::size_t best = 0;
@@ -192,12 +206,16 @@ Fit train_student(const Context& context, const TrainOptions& options, const Rea
     if (one.loss < calibration.loss) std::tie(best, calibration) = std::pair(s, one);
   }
 
-  Fit fit{pool.model(teaching, students[best]), fmt::format("ridge={} unlabelled={}", kStudentPenalties[best], pool.unlabelled())};
-  if (reading.twins && context.set().has_real_pairs()) fit.settings += fmt::format(" twins={:.2f}", teaching.twin_weight);
-  if (reading.unpaired && !context.set().unpaired.empty()) fit.settings += fmt::format(" source={:.2f}", teaching.source_weight);
+  Fit fit{pool.model(teaching, students[best]),
+          fmt::format("ridge={} unlabelled={}", kStudentPenalties[best], pool.unlabelled())};
+  if (reading.twins && context.set().has_real_pairs())
+    fit.settings += fmt::format(" twins={:.2f}", teaching.twin_weight);
+  if (reading.unpaired && !context.set().unpaired.empty())
+    fit.settings += fmt::format(" source={:.2f}", teaching.source_weight);
   if (folds.labels.empty()) {  // With nothing to calibrate on, a typical spread stands in.
     const Matrix scores = fit.model.scores(pool.raw());
-    fit.model.sharpness = 1.5 * std::sqrt(scores.size()) / std::max((scores.colwise() - scores.rowwise().mean()).norm(), 1e-12);
+    fit.model.sharpness =
+        1.5 * std::sqrt(scores.size()) / std::max((scores.colwise() - scores.rowwise().mean()).norm(), 1e-12);
     return fit;
   }
   fit.model.sharpness = calibration.sharpness;
@@ -231,7 +249,9 @@ Fit train_auto(Context& context, const TrainOptions& options) {
   fit.held_out = blend(share);
   fit.model.terms[0].weights *= 1 - share;
   svm.model.terms[0].weights *= share;
-  fit.model = {{fit.model.terms[0], svm.model.terms[0]}, share * svm.model.bias + (1 - share) * fit.model.bias, calibrate(fit.held_out, labels).sharpness};
+  fit.model = {{fit.model.terms[0], svm.model.terms[0]},
+               share * svm.model.bias + (1 - share) * fit.model.bias,
+               calibrate(fit.held_out, labels).sharpness};
   fit.validation = balanced_accuracy(fit.held_out, labels);
   fit.settings += fmt::format(" svm={:.2f}", share);
   return fit;
@@ -243,7 +263,10 @@ Fit train_domain_transfer(const Context& context, const TrainOptions& options) {
     if (values.size() > 1) fail<UsageError>("domain-transfer.{} takes one value", key);
     return values[0];
   };
-  return train_student(context, options, {.unpaired = true, .unlabelled = single("self-train", "true") == "true", .rho = to_number(single("rho", "0.5")).value_or(0)});
+  return train_student(context, options,
+                       {.unpaired = true,
+                        .unlabelled = single("self-train", "true") == "true",
+                        .rho = to_number(single("rho", "0.5")).value_or(0)});
 }
 
 }  // namespace
@@ -254,16 +277,34 @@ std::vector<Method> student_methods() {
     const double width = std::min(pool, size.width);
     return 1e-10 * pool * width * (size.width + 8 * width + 800 * size.classes);
   };
-  const auto student = [](Reading reading) { return [=](Context& context, const TrainOptions& options) { return train_student(context, options, reading); }; };
-  return {{"self-train", "Learns from the unlabelled items too, with no privileged view", {.uses_unlabelled = true}, {}, student({}), seconds},
-          {"distill", "A teacher on both views labels the unlabelled pairs for a main-view student",
-           {.privileged = true, .pairs = true, .uses_unlabelled = true}, {}, student({.twins = true}), seconds},
-          {"domain-transfer", "Shares weights with an unpaired source in the same feature space, then self-trains",
+  const auto student = [](Reading reading) {
+    return [=](Context& context, const TrainOptions& options) { return train_student(context, options, reading); };
+  };
+  return {{"self-train",
+           "Learns from the unlabelled items too, with no privileged view",
+           {.uses_unlabelled = true},
+           {},
+           student({}),
+           seconds},
+          {"distill",
+           "A teacher on both views labels the unlabelled pairs for a main-view student",
+           {.privileged = true, .pairs = true, .uses_unlabelled = true},
+           {},
+           student({.twins = true}),
+           seconds},
+          {"domain-transfer",
+           "Shares weights with an unpaired source in the same feature space, then self-trains",
            {.privileged = true, .unpaired_in_same_space = true, .uses_unlabelled = true},
            {Option::number("rho", "0.5", 0, 1e6, "The weight of each source's private part"),
             Option::choice("self-train", {"true", "false"}, "Whether to learn from the unlabelled items too")},
-           train_domain_transfer, seconds},
-          {"auto", "Blends distill, domain-transfer and svm, each as far as the training data supports it", {.uses_unlabelled = true}, {}, train_auto, seconds}};
+           train_domain_transfer,
+           seconds},
+          {"auto",
+           "Blends distill, domain-transfer and svm, each as far as the training data supports it",
+           {.uses_unlabelled = true},
+           {},
+           train_auto,
+           seconds}};
 }
 
 }  // namespace lupi

@@ -6,7 +6,9 @@ namespace {
 
 Trainer svm_trainer(Context& context, const Options& choices) {
   const Space& space = context.main(space_of(choices));
-  return {.main = &space, .grid = {{"C", svm_costs(context)}}, .fit = [&](const Indices& rows, const std::vector<Options>& settings, bool) {
+  return {.main = &space,
+          .grid = {{"C", svm_costs(context)}},
+          .fit = [&](const Indices& rows, const std::vector<Options>& settings, bool) {
             return svm_path(space.design().rows(rows), take(context.labels(), rows), context.classes(), settings);
           }};
 }
@@ -14,7 +16,11 @@ Trainer svm_trainer(Context& context, const Options& choices) {
 }  // namespace
 
 std::vector<Method> svm_methods() {
-  return {tuned_method({"svm", "The baseline: an SVM on the main view alone", {}, {cost_option("C", "The weight of the hinge loss")}, {},
+  return {tuned_method({"svm",
+                        "The baseline: an SVM on the main view alone",
+                        {},
+                        {cost_option("C", "The weight of the hinge loss")},
+                        {},
                         [](const ProblemSize& size) { return hinge_seconds(size, 3); }},
                        svm_trainer)};
 }

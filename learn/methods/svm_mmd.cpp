@@ -25,7 +25,10 @@ DivergenceOptions divergence_of(const Options& setting) {
   using Kind = DivergenceOptions::Kind;
   if (!setting.declares("mmd-kernel")) return {Kind::kl};
   const std::string& name = setting.text("mmd-kernel");
-  return {name == "gaussian" ? Kind::gaussian : name == "laplacian" ? Kind::laplacian : Kind::polynomial, setting.number("width")};
+  return {name == "gaussian"    ? Kind::gaussian
+          : name == "laplacian" ? Kind::laplacian
+                                : Kind::polynomial,
+          setting.number("width")};
 }
 
 class MmdLearner {
@@ -34,11 +37,13 @@ class MmdLearner {
       : context_(context), options_(space_of(choices)), space_(context.main(options_)) {
     if (context.set().placebo) return;  // Shuffled labels would leave no usable teacher.
     for (const Unpaired& collection : context.set().unpaired) {
-      if (!collection.labels.empty()) unpaired_.push_back({Space(collection.view, options_).design(), collection.labels});
+      if (!collection.labels.empty())
+        unpaired_.push_back({Space(collection.view, options_).design(), collection.labels});
     }
     const auto& paired = context.set().paired;
     if (paired && paired->improvised) return;
-    several_twins_ = paired && std::ranges::any_of(paired->twins_of, [](const Indices& twins) { return twins.size() > 1; });
+    several_twins_ =
+        paired && std::ranges::any_of(paired->twins_of, [](const Indices& twins) { return twins.size() > 1; });
     if (!several_twins_) twins_ = context.twins(options_);
   }
 
@@ -50,7 +55,8 @@ class MmdLearner {
     const Matrix z = take(space_.z(), rows);
     return one_vs_rest(labels, context_.classes(), [&](const Binary& task) {
       // The paper has no bias, and a free one drifts when C is small: the boundary passes between the class means.
-      const RowVector middle = options_.literal ? RowVector::Zero(z.cols()) : RowVector(task.weights.transpose() * z / task.weights.sum());
+      const RowVector middle = options_.literal ? RowVector::Zero(z.cols())
+                                                : RowVector(task.weights.transpose() * z / task.weights.sum());
       const Matrix centred = z.rowwise() - middle;
       std::vector<Hyperplane> planes;
       std::optional<MmdObjective> objective;
@@ -65,7 +71,8 @@ class MmdLearner {
                             teachers(twins, task.positive, setting.number("teacher-C")), divergence_of(setting));
           w.setZero(z.cols());
         }
-        const Summary summary = objective->minimise(w, setting.number("C"), {.max_iterations = 1000, .tolerance = 1e-4});
+        const Summary summary =
+            objective->minimise(w, setting.number("C"), {.max_iterations = 1000, .tolerance = 1e-4});
         planes.emplace_back(w, -middle.dot(w), summary.converged());
       }
       return planes;
@@ -90,7 +97,8 @@ class MmdLearner {
       const std::scoped_lock lock(mutex_);
       const auto [known, added] = known_.try_emplace({positive, cost});
       for (std::size_t i = 0; added && i < unpaired_.size(); ++i) {
-        if (const auto deviations = teacher_deviations(unpaired_[i], positive, cost)) known->second.push_back({*deviations});
+        if (const auto deviations = teacher_deviations(unpaired_[i], positive, cost))
+          known->second.push_back({*deviations});
       }
       all = known->second;
     }
@@ -115,20 +123,34 @@ Trainer mmd_trainer(Context& context, const Options& choices) {
   const bool gaussian = choices.declares("mmd-kernel") && choices.text("mmd-kernel") == "gaussian";
   return {.main = &learner->space(),
           .grid = {{"C", gaussian ? std::vector{1e2, 1e3, 1e4, 1e5, 1e6} : std::vector{1e0, 1e1, 1e2, 1e3, 1e4}}},
-          .fit = [learner](const Indices& rows, const std::vector<Options>& settings, bool) { return learner->fit(rows, settings); }};
+          .fit = [learner](const Indices& rows, const std::vector<Options>& settings, bool) {
+            return learner->fit(rows, settings);
+          }};
 }
 
 }  // namespace
 
 std::vector<Method> mmd_methods() {
   const OptionList shared{cost_option("C", "The weight of the divergence"), teacher_cost_option()};
-  const OptionList kernel{Option::choice("mmd-kernel", {"gaussian", "laplacian", "polynomial"}, "The kernel on deviations"),
-                          Option::number("width", "10", 1e-3, 1e6, "Its width")};
+  const OptionList kernel{
+      Option::choice("mmd-kernel", {"gaussian", "laplacian", "polynomial"}, "The kernel on deviations"),
+      Option::number("width", "10", 1e-3, 1e6, "Its width")};
   const auto seconds = [](const ProblemSize& size) { return hinge_seconds(size, 20); };
-  return {tuned_method({"svm-mmd", "Matches the distribution of its errors to a privileged teacher's (Sharmanska and Quadrianto)",
-                        {.privileged = true}, shared + kernel, {}, seconds}, mmd_trainer),
-          tuned_method({"svm-kl", "svm-mmd with the KL divergence between two normal distributions", {.privileged = true}, shared, {}, seconds},
-                       mmd_trainer)};
+  return {
+      tuned_method({"svm-mmd",
+                    "Matches the distribution of its errors to a privileged teacher's (Sharmanska and Quadrianto)",
+                    {.privileged = true},
+                    shared + kernel,
+                    {},
+                    seconds},
+                   mmd_trainer),
+      tuned_method({"svm-kl",
+                    "svm-mmd with the KL divergence between two normal distributions",
+                    {.privileged = true},
+                    shared,
+                    {},
+                    seconds},
+                   mmd_trainer)};
 }
 
 }  // namespace lupi

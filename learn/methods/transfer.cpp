@@ -11,7 +11,8 @@ constexpr std::size_t kMostTransferRows = 1000;
 constexpr double kMostRowsOfWeight = 100;  ///< What a source's class may weigh, in main samples.
 
 Matrix class_means(const Matrix& x, const Indices& labels, int classes) {
-  return class_counts(labels, classes).cwiseMax(1).cwiseInverse().asDiagonal() * column_products(one_hot(labels, classes), x);
+  return class_counts(labels, classes).cwiseMax(1).cwiseInverse().asDiagonal() *
+         column_products(one_hot(labels, classes), x);
 }
 
 /// The rows that are present, less their mean; zero for the others.
@@ -22,7 +23,11 @@ Matrix centred_on(const Matrix& means, const Vector& present) {
 }  // namespace
 
 Transfer::Transfer(const Context& context, FeatureMap map, double rho)
-    : context_(context), map_(std::move(map)), rho_(rho), main_(map_(take(context.set().main.x, context.labelled()))), all_sources_(0, main_.cols()) {
+    : context_(context),
+      map_(std::move(map)),
+      rho_(rho),
+      main_(map_(take(context.set().main.x, context.labelled()))),
+      all_sources_(0, main_.cols()) {
   Random random(0);
   for (const Unpaired& collection : context.set().unpaired) {
     if (!collection.same_space || collection.labels.empty()) continue;
@@ -46,7 +51,8 @@ double Transfer::agreement(const Source& source, const Matrix& main_offsets) con
   const Matrix own = centred_on(main_offsets, source.present);
   const Matrix products = row_products(own, source.offsets);
   const double classes = source.present.sum();
-  double variance = row_products(source.x, own).squaredNorm() / source.x.squaredNorm() * source.offsets.squaredNorm() / (classes - 1);
+  double variance = row_products(source.x, own).squaredNorm() / source.x.squaredNorm() *
+                    source.offsets.squaredNorm() / (classes - 1);
   if (classes >= 4) variance = std::max(variance, products.squaredNorm() / (classes - 1));
   return variance > 0 ? products.trace() / std::sqrt(variance) : 0;
 }
@@ -70,8 +76,10 @@ std::optional<Transfer::Result> Transfer::fit(const Indices& samples) const {
     const double trust = std::clamp(agreement(source, means) - 1, 0.0, 1.0);
     result.weight = std::max(result.weight, trust);
     if (trust > 0) covered = covered.cwiseMax(source.present);
-    const double thinning = std::min(1.0, kMostRowsOfWeight * source.present.sum() / static_cast<double>(source.x.rows()));
-    weights.segment(n + source.first, source.x.rows()) = std::max(trust * trust, 1e-9) * thinning * balancing_weights(source.labels, classes);
+    const double thinning =
+        std::min(1.0, kMostRowsOfWeight * source.present.sum() / static_cast<double>(source.x.rows()));
+    weights.segment(n + source.first, source.x.rows()) =
+        std::max(trust * trust, 1e-9) * thinning * balancing_weights(source.labels, classes);
     labels.insert(labels.end(), source.labels.begin(), source.labels.end());
   }
   if (result.weight == 0) return std::nullopt;
@@ -82,14 +90,17 @@ std::optional<Transfer::Result> Transfer::fit(const Indices& samples) const {
   kernel.topLeftCorner(n, n) = (1 + rho_) * gram(x);
   kernel.bottomLeftCorner(total - n, n) = row_products(all_sources_, x);
   kernel.bottomRightCorner(total - n, total - n) = source_products_;
-  for (const Source& source : sources_) kernel.block(n + source.first, n + source.first, source.x.rows(), source.x.rows()) *= 1 + rho_;
+  for (const Source& source : sources_)
+    kernel.block(n + source.first, n + source.first, source.x.rows(), source.x.rows()) *= 1 + rho_;
   kernel.diagonal() += weights.cwiseInverse();
   const Matrix targets = one_hot(labels, classes).rowwise() - covered.transpose() / covered.sum();
   const Matrix coefficients = Cholesky(kernel).solve(targets);
-  Matrix w = (1 + rho_) * column_products(x, coefficients.topRows(n)) + column_products(all_sources_, coefficients.bottomRows(total - n));
+  Matrix w = (1 + rho_) * column_products(x, coefficients.topRows(n)) +
+             column_products(all_sources_, coefficients.bottomRows(total - n));
 
   // Classes that no source has learn from the main view alone.
-  const Matrix alone = (1 + rho_) * column_products(x, Cholesky(kernel.topLeftCorner(n, n)).solve(targets.topRows(n)));
+  const Matrix alone =
+      (1 + rho_) * column_products(x, Cholesky(kernel.topLeftCorner(n, n)).solve(targets.topRows(n)));
   w = w * covered.asDiagonal() + alone * (1 - covered.array()).matrix().asDiagonal();
   result.model = {{{map_, w}}, covered.transpose() / covered.sum() - product(centre, w)};
   return result;

@@ -4,8 +4,8 @@
 
 namespace lupi {
 
-/// One ridge classifier on the main samples and on every unpaired source in their feature space, with a part that they
-/// share and a part private to each (Daume 2007):
+/// One ridge classifier on the main samples and on every unpaired source in their feature space, with a part that
+/// they share and a part private to each (Daume 2007):
 ///
 ///   k(x, x') = <x, x'> (1 + rho [same source])
 ///
@@ -28,9 +28,9 @@ class Transfer {
   struct Source {
     Matrix x;
     Indices labels;
-    Matrix offsets;  ///< Its class means; zero for classes that it lacks.
-    Vector present;  ///< 1 for each class that it has.
-    Index first = 0; ///< Its first row among all sources'.
+    Matrix offsets;   ///< Its class means; zero for classes that it lacks.
+    Vector present;   ///< 1 for each class that it has.
+    Index first = 0;  ///< Its first row among all sources'.
   };
 
   double agreement(const Source& source, const Matrix& main_offsets) const;

@@ -7,8 +7,8 @@ namespace {
 
 constexpr double kLeastShare = 1e-14;
 
-/// A M, or A M' if `transposed`, where every column of the result sums to 1. That gives the last row for free, which
-/// at two rows is half of the work.
+/// A M, or A M' if `transposed`, where every column of the result sums to 1. That gives the last row for free,
+/// which at two rows is half of the work.
 Matrix mix(const Matrix& a, const Matrix& m, bool transposed) {
   const Index last = a.rows() - 1;
   Matrix result(a.rows(), transposed ? m.rows() : m.cols());
@@ -85,8 +85,14 @@ struct Bottleneck::Scales {
   double b;
 };
 
-Bottleneck::Bottleneck(const Matrix& x, const Matrix& twins, const Matrix& translation, Vector y, const Vector& weights)
-    : x_(x), twins_(twins), translation_(translation), y_(std::move(y)), weights_(weights / weights.sum()), mean_(x.colwise().mean()) {
+Bottleneck::Bottleneck(const Matrix& x, const Matrix& twins, const Matrix& translation, Vector y,
+                       const Vector& weights)
+    : x_(x),
+      twins_(twins),
+      translation_(translation),
+      y_(std::move(y)),
+      weights_(weights / weights.sum()),
+      mean_(x.colwise().mean()) {
   if (twins.rows() > 0) twin_mean_ = twins.colwise().mean();
 }
 
@@ -123,13 +129,15 @@ double Bottleneck::objective(const BottleneckModel& model, const BottleneckSetti
 Bottleneck::Scales Bottleneck::scales(const BottleneckSettings& settings, double smoothing) const {
   const double floor = 0.05 / static_cast<double>(mean_.size());
   const double typical = std::sqrt(2 * settings.beta) / separation();  // The multiplier that a margin of 1 takes.
-  return {2 * (mean_.array() + floor).rsqrt(), 0.3 / std::sqrt(settings.beta), std::sqrt(smoothing / std::min(settings.cost, 10 * typical))};
+  return {2 * (mean_.array() + floor).rsqrt(), 0.3 / std::sqrt(settings.beta),
+          std::sqrt(smoothing / std::min(settings.cost, 10 * typical))};
 }
 
 Objective Bottleneck::joint_objective(Index rows, const BottleneckSettings& settings, double smoothing) const {
   return [=, this, scale = scales(settings, smoothing)](const Vector& point, Vector& gradient) {
     const Index width = x_.cols();
-    const Matrix a = softmax_columns(Eigen::Map<const Matrix>(point.data(), rows, width) * scale.logits.asDiagonal());
+    const Matrix a =
+        softmax_columns(Eigen::Map<const Matrix>(point.data(), rows, width) * scale.logits.asDiagonal());
     const Vector w = scale.w * point.segment(rows * width, rows);
     const Matrix t = mix(a, x_, true);
     // The bias is measured at the mean sample, which frees it from the other variables.
@@ -137,8 +145,9 @@ Objective Bottleneck::joint_objective(Index rows, const BottleneckSettings& sett
     Vector slopes;
     Matrix in_a;
     Matrix in_t;
-    double value = settings.beta / 2 * w.squaredNorm() + mutual_information(a, mean_, t, in_a, in_t) +
-                   loss((centred.transpose() * w).array() + scale.b * point.tail(1)[0], settings.cost, smoothing, &slopes);
+    double value =
+        settings.beta / 2 * w.squaredNorm() + mutual_information(a, mean_, t, in_a, in_t) +
+        loss((centred.transpose() * w).array() + scale.b * point.tail(1)[0], settings.cost, smoothing, &slopes);
     in_t += w * (slopes.array() - slopes.mean()).matrix().transpose();
     in_a += unmix(in_t, x_, true);
     value += privileged_information(a, settings.gamma, &in_a);
@@ -146,7 +155,8 @@ Objective Bottleneck::joint_objective(Index rows, const BottleneckSettings& sett
     RowVector expected = RowVector::Zero(width);
     for (Index i = 0; i < rows; ++i) expected += a.row(i).cwiseProduct(in_a.row(i));
     gradient.resize(point.size());
-    Eigen::Map<Matrix>(gradient.data(), rows, width) = a.cwiseProduct(in_a.rowwise() - expected) * scale.logits.asDiagonal();
+    Eigen::Map<Matrix>(gradient.data(), rows, width) =
+        a.cwiseProduct(in_a.rowwise() - expected) * scale.logits.asDiagonal();
     gradient.tail(rows + 1) << scale.w * (settings.beta * w + centred * slopes), scale.b * slopes.sum();
     return value;
   };
@@ -175,8 +185,8 @@ BottleneckModel Bottleneck::start(const BottleneckSettings& settings) const {
   return model;
 }
 
-BottleneckModel Bottleneck::refine(const BottleneckModel& from, const BottleneckSettings& settings, double smoothing,
-                                   const LbfgsOptions& options) const {
+BottleneckModel Bottleneck::refine(const BottleneckModel& from, const BottleneckSettings& settings,
+                                   double smoothing, const LbfgsOptions& options) const {
   const Index rows = from.a.rows();
   const Index width = from.a.cols();
   const Scales scale = scales(settings, smoothing);

@@ -10,7 +10,7 @@ namespace lupi {
 Matrix fit_translation(const Matrix& x, const Matrix& twins, int iterations = 15);
 
 struct BottleneckSettings {
-  double cost = 1;    ///< C
+  double cost = 1;  ///< C
   double beta = 1;
   double gamma = 0.3;
 };
@@ -27,10 +27,11 @@ struct BottleneckModel {
 
 /// LMIBPI, on histograms x and x* (Motiian, Piccirilli, Adjeroh and Doretto 2016):
 ///
-///   minimise over A, w, b:   I(A; X) - gamma I(AF; X*) + (beta / 2) |w|^2 + (C / N) sum_n weight_n hinge(y_n (<w, A x_n> + b))
-///   I(A; X) = mean_n sum_ij A_ij x_nj log(A_ij / (A x_n)_i)
+///   minimise over A, w, b:   I(A; X) - gamma I(AF; X*) + (beta / 2) |w|^2 + (C / N) sum_n weight_n hinge(y_n (<w,
+///   A x_n> + b)) I(A; X) = mean_n sum_ij A_ij x_nj log(A_ij / (A x_n)_i)
 ///
-/// Not convex. It keeps references to the matrices; `twins` has a row for each sample that has one, and may be empty.
+/// Not convex. It keeps references to the matrices; `twins` has a row for each sample that has one, and may be
+/// empty.
 class Bottleneck {
  public:
   Bottleneck(const Matrix& x, const Matrix& twins, const Matrix& translation, Vector y, const Vector& weights);
@@ -89,6 +90,7 @@ struct FalmOptions {
 };
 
 /// The paper's solver: an SVM for (w, b), alternating with the fast alternating linearisation method for A.
-BottleneckModel solve_by_falm(const Bottleneck& problem, const BottleneckSettings& settings, const FalmOptions& options);
+BottleneckModel solve_by_falm(const Bottleneck& problem, const BottleneckSettings& settings,
+                              const FalmOptions& options);
 
 }  // namespace lupi

@@ -25,7 +25,8 @@ void for_harmonics(const Vector& x, double frequency, Index count, const Visit& 
 
 /// Both distributions as one, the target's weights negated: the MMD is then sum_ij w_i w_j k(x_i, x_j).
 Distribution signed_union(const Distribution& own, const Distribution& target) {
-  Distribution both{Vector(own.values.size() + target.values.size()), Vector(own.values.size() + target.values.size())};
+  Distribution both{Vector(own.values.size() + target.values.size()),
+                    Vector(own.values.size() + target.values.size())};
   both.values << own.values, target.values;
   both.weights << own.weights, -target.weights;
   return both;
@@ -92,26 +93,33 @@ Distribution Distribution::uniform(const Vector& values) {
   return {values, Vector::Constant(values.size(), 1 / static_cast<double>(values.size()))};
 }
 
-Divergence::Divergence(Distribution target, const DivergenceOptions& options) : target_(std::move(target)), options_(options) {}
+Divergence::Divergence(Distribution target, const DivergenceOptions& options)
+    : target_(std::move(target)), options_(options) {}
 
 double Divergence::operator()(const Distribution& own, Vector& gradient) {
   gradient.resize(own.values.size());
   switch (options_.kind) {
-    case DivergenceOptions::Kind::gaussian: return gaussian(own, gradient);
-    case DivergenceOptions::Kind::laplacian: return laplacian_by_sorting(own, target_, options_.width, gradient);
-    case DivergenceOptions::Kind::polynomial: return polynomial_by_moments(own, target_, gradient);
-    default: return normal_kl(own, target_, gradient);
+    case DivergenceOptions::Kind::gaussian:
+      return gaussian(own, gradient);
+    case DivergenceOptions::Kind::laplacian:
+      return laplacian_by_sorting(own, target_, options_.width, gradient);
+    case DivergenceOptions::Kind::polynomial:
+      return polynomial_by_moments(own, target_, gradient);
+    default:
+      return normal_kl(own, target_, gradient);
   }
 }
 
 // Made periodic with a period P beyond the values' span, the kernel exp(-g d^2) has a short Fourier series:
 //
-//   MMD = sum_r (2 / P) sqrt(pi / g) exp(-w_r^2 / 4g) |mean exp(i w_r d) - mean exp(i w_r d*)|^2,   w_r = 2 pi r / P
+//   MMD = sum_r (2 / P) sqrt(pi / g) exp(-w_r^2 / 4g) |mean exp(i w_r d) - mean exp(i w_r d*)|^2,   w_r = 2 pi r /
+//   P
 double Divergence::gaussian(const Distribution& own, Vector& gradient) {
   constexpr double kLogPrecision = 27.7;  // An error of 1e-12.
   constexpr double kPeriodRatio = 1.25;   // Periods are its powers, so that the target's series can be kept.
   const double g = 1 / options_.width;
-  const double span = std::max(own.values.maxCoeff(), target_.values.maxCoeff()) - std::min(own.values.minCoeff(), target_.values.minCoeff());
+  const double span = std::max(own.values.maxCoeff(), target_.values.maxCoeff()) -
+                      std::min(own.values.minCoeff(), target_.values.minCoeff());
   const double power = std::ceil(std::log(span + std::sqrt(kLogPrecision / g)) / std::log(kPeriodRatio));
   const double period = std::pow(kPeriodRatio, power);
   const double needed = std::ceil(period * std::sqrt(g * kLogPrecision) / std::numbers::pi);
@@ -144,8 +152,12 @@ double Divergence::gaussian(const Distribution& own, Vector& gradient) {
 
 MmdObjective::MmdObjective(const Matrix& x, Vector offsets, Vector slopes, const Vector& sample_weights,
                            const std::vector<Teacher>& teachers, const DivergenceOptions& options)
-    : x_(x), offsets_(std::move(offsets)), slopes_(std::move(slopes)), deviations_{{}, sample_weights / sample_weights.sum()} {
-  for (const Teacher& teacher : teachers) terms_.emplace_back(Divergence(teacher.deviations, options), teacher.weight);
+    : x_(x),
+      offsets_(std::move(offsets)),
+      slopes_(std::move(slopes)),
+      deviations_{{}, sample_weights / sample_weights.sum()} {
+  for (const Teacher& teacher : teachers)
+    terms_.emplace_back(Divergence(teacher.deviations, options), teacher.weight);
 }
 
 double MmdObjective::operator()(const Vector& w, double cost, Vector& gradient) {
@@ -162,10 +174,12 @@ double MmdObjective::operator()(const Vector& w, double cost, Vector& gradient) 
 }
 
 Summary MmdObjective::minimise(Vector& w, double cost, const LbfgsOptions& options) {
-  return lupi::minimise([&](const Vector& point, Vector& gradient) { return (*this)(point, cost, gradient); }, w, options);
+  return lupi::minimise([&](const Vector& point, Vector& gradient) { return (*this)(point, cost, gradient); }, w,
+                        options);
 }
 
-MmdRegression fit_mmd_regression(const Matrix& x, const Vector& y, const std::vector<Teacher>& teachers, const MmdOptions& options) {
+MmdRegression fit_mmd_regression(const Matrix& x, const Vector& y, const std::vector<Teacher>& teachers,
+                                 const MmdOptions& options) {
   const Eigen::RowVectorXd mean = x.colwise().mean();
   const Matrix centred = x.rowwise() - mean;
   const Vector ones = Vector::Ones(y.size());

@@ -28,8 +28,8 @@ struct DivergenceOptions {
   double width = 10;
 };
 
-/// How far a distribution of scalars is from a fixed one. MMD = mean k(d, d) - 2 mean k(d, d*) + mean k(d*, d*), with
-/// the diagonals included. Every kind takes linear time, the Laplacian after a sort.
+/// How far a distribution of scalars is from a fixed one. MMD = mean k(d, d) - 2 mean k(d, d*) + mean k(d*, d*),
+/// with the diagonals included. Every kind takes linear time, the Laplacian after a sort.
 class Divergence {
  public:
   Divergence(Distribution target, const DivergenceOptions& options);
@@ -42,7 +42,8 @@ class Divergence {
 
   Distribution target_;
   DivergenceOptions options_;
-  std::map<int, Eigen::ArrayX2d> target_series_;  ///< The target's Fourier coefficients, for each period used so far.
+  std::map<int, Eigen::ArrayX2d>
+      target_series_;  ///< The target's Fourier coefficients, for each period used so far.
 };
 
 struct MmdOptions {
@@ -86,6 +87,7 @@ struct MmdRegression {
 };
 
 /// Regression whose residuals are distributed like the teachers', on centred features and targets.
-MmdRegression fit_mmd_regression(const Matrix& x, const Vector& y, const std::vector<Teacher>& teachers, const MmdOptions& options);
+MmdRegression fit_mmd_regression(const Matrix& x, const Vector& y, const std::vector<Teacher>& teachers,
+                                 const MmdOptions& options);
 
 }  // namespace lupi

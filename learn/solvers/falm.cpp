@@ -1,4 +1,5 @@
-// With f the information terms, g the smoothed loss and t_1 = 1, a step of FALM (Goldfarb, Ma and Scheinberg 2013) is
+// With f the information terms, g the smoothed loss and t_1 = 1, a step of FALM (Goldfarb, Ma and Scheinberg 2013)
+// is
 //
 //   A = argmin f(A) + <grad g(E), A> + KL(A || E) / mu_g       B = argmin g(B) + <grad f(A), B> + KL(B || A) / mu_f
 //   t' = (1 + sqrt(1 + 4 t^2)) / 2                             E = B + (t - 1) / t' (B - previous B)
@@ -59,7 +60,8 @@ Matrix proximal_step(const MatrixObjective& h, const Matrix& slope, const Matrix
 void fit_classifier(const Bottleneck& problem, const BottleneckSettings& settings, BottleneckModel& model) {
   const Design compressed = Design::with_gram(row_products(problem.x(), model.a));
   HingeProblem svm{{{&compressed, settings.beta}}};
-  for (int i = 0; i < problem.y().size(); ++i) svm.terms.push_back({1, settings.cost * problem.weights()[i], i, problem.y()[i]});
+  for (int i = 0; i < problem.y().size(); ++i)
+    svm.terms.push_back({1, settings.cost * problem.weights()[i], i, problem.y()[i]});
   const HingeSolution solution = solve_hinge(svm, {1e-5});
   model.w = solution.weights[0];
   model.b = solution.biases[0];
@@ -68,10 +70,13 @@ void fit_classifier(const Bottleneck& problem, const BottleneckSettings& setting
 
 void fit_compression(const Bottleneck& problem, const BottleneckSettings& settings, BottleneckModel& model) {
   const double smoothing = std::max(0.1 * model.w.cwiseAbs().maxCoeff() * problem.x().maxCoeff(), 1e-9);
-  const MatrixObjective f = [&](const Matrix& a, Matrix* gradient) { return problem.information(a, settings.gamma, gradient); };
+  const MatrixObjective f = [&](const Matrix& a, Matrix* gradient) {
+    return problem.information(a, settings.gamma, gradient);
+  };
   const MatrixObjective g = [&](const Matrix& a, Matrix* gradient) {
     Vector slopes;
-    const double value = problem.loss((problem.x() * (a.transpose() * model.w)).array() + model.b, settings.cost, smoothing, &slopes);
+    const double value = problem.loss((problem.x() * (a.transpose() * model.w)).array() + model.b, settings.cost,
+                                      smoothing, &slopes);
     if (gradient != nullptr) *gradient = model.w * (problem.x().transpose() * slopes).transpose();
     return value;
   };
@@ -104,10 +109,12 @@ void fit_compression(const Bottleneck& problem, const BottleneckSettings& settin
 
 }  // namespace
 
-BottleneckModel solve_by_falm(const Bottleneck& problem, const BottleneckSettings& settings, const FalmOptions& options) {
+BottleneckModel solve_by_falm(const Bottleneck& problem, const BottleneckSettings& settings,
+                              const FalmOptions& options) {
   // Equal columns would make A x constant, so the start is random.
   Random random(options.seed);
-  BottleneckModel model{Matrix::NullaryExpr(options.rows, problem.x().cols(), [&] { return random.uniform(0.01, 1); }), {}};
+  BottleneckModel model{
+      Matrix::NullaryExpr(options.rows, problem.x().cols(), [&] { return random.uniform(0.01, 1); }), {}};
   model.a *= model.a.colwise().sum().cwiseInverse().eval().asDiagonal();
   fit_classifier(problem, settings, model);
   BottleneckModel best = model;

@@ -62,8 +62,10 @@ double dual_objective(const HingeProblem& problem, const Vector& multipliers);
 
 /// The two ways to solve it, between which solve_hinge chooses. SMO needs one block with its Gram matrix, and one
 /// finite term for each sample, in order.
-HingeSolution solve_hinge_by_newton(const HingeProblem& problem, const HingeOptions& options, const HingeSolution& start);
-HingeSolution solve_hinge_by_smo(const HingeProblem& problem, const HingeOptions& options, const HingeSolution& start);
+HingeSolution solve_hinge_by_newton(const HingeProblem& problem, const HingeOptions& options,
+                                    const HingeSolution& start);
+HingeSolution solve_hinge_by_smo(const HingeProblem& problem, const HingeOptions& options,
+                                 const HingeSolution& start);
 
 /// Z' v, passing over the zeros of v.
 Vector combine_rows(const Matrix& z, const Eigen::Ref<const Vector>& v);

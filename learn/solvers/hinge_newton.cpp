@@ -4,9 +4,9 @@
 //
 //   a_k = clip(multiplier_k + stiffness (margin_k - t_k), 0, cost_k),
 //
-// plus (b - previous b)^2 / (2 freedom) for each bias; then the a_k become the multipliers. Only terms strictly inside
-// the clip curve the objective, so a Newton step solves a system of their number or of the dimension, whichever is
-// smaller, however many samples there are.
+// plus (b - previous b)^2 / (2 freedom) for each bias; then the a_k become the multipliers. Only terms strictly
+// inside the clip curve the objective, so a Newton step solves a system of their number or of the dimension,
+// whichever is smaller, however many samples there are.
 
 #include <span>
 
@@ -85,7 +85,8 @@ class NewtonSolver {
   /// The size of a typical multiplier: what it takes to move a score by 1, unless the costs allow less.
   double multiplier_unit() const {
     const Part& main = parts_[0];
-    const double spread = main.samples->z.squaredNorm() / static_cast<double>(main.samples->z.rows()) / main.penalty;
+    const double spread =
+        main.samples->z.squaredNorm() / static_cast<double>(main.samples->z.rows()) / main.penalty;
     double cost = linear_.cwiseAbs().maxCoeff();
     for (const double one : costs_) cost = std::isfinite(one) ? std::max(cost, one) : cost;
     const double free = spread > 1e-12 ? 1 / spread : 1;
@@ -104,7 +105,8 @@ class NewtonSolver {
 
   double score_of(const Vector& point, int sample) const {
     const Part& part = parts_[part_of_[sample]];
-    return part.samples->z.row(sample - part.first_sample).dot(point.segment(part.first_variable, part.width())) + point[part.bias()];
+    return part.samples->z.row(sample - part.first_sample).dot(point.segment(part.first_variable, part.width())) +
+           point[part.bias()];
   }
 
   /// The transpose of scores_of.
@@ -150,7 +152,8 @@ class NewtonSolver {
       const Vector direction = std::ssize(curved) < size_ ? step_by_terms(curved, gradient, metric)
                                                           : step_by_variables(curved, gradient, metric);
       const ArrayXd change = terms_of(scores_of(direction));
-      const double length = line_minimum(unclipped, change, gradient.dot(direction), direction.cwiseAbs2().dot(metric));
+      const double length =
+          line_minimum(unclipped, change, gradient.dot(direction), direction.cwiseAbs2().dot(metric));
       point += length * direction;
       const ArrayXd next = unclipped - length * stiffness_ * change;
       // If no term has moved to another piece, the step has reached the minimum of the whole function.
@@ -224,7 +227,8 @@ class NewtonSolver {
     if (curved.empty()) return -plain;
     const Vector moves = Vector::NullaryExpr(std::ssize(curved), [&](Index i) {
       const HingeProblem::Term& term = problem_.terms[curved[i]];
-      return term.sign * score_of(plain, term.first) + (term.other_sign != 0 ? term.other_sign * score_of(plain, term.other) : 0);
+      return term.sign * score_of(plain, term.first) +
+             (term.other_sign != 0 ? term.other_sign * score_of(plain, term.other) : 0);
     });
     const Vector amounts = Cholesky(term_products(curved, metric), 1 / stiffness_).solve_vector(moves);
     Vector per_sample = Vector::Zero(std::ssize(part_of_));
@@ -274,7 +278,8 @@ class NewtonSolver {
 
 }  // namespace
 
-HingeSolution solve_hinge_by_newton(const HingeProblem& problem, const HingeOptions& options, const HingeSolution& start) {
+HingeSolution solve_hinge_by_newton(const HingeProblem& problem, const HingeOptions& options,
+                                    const HingeSolution& start) {
   return NewtonSolver(problem, options).solve(start);
 }
 

@@ -18,7 +18,8 @@ Index position_of_max(const ArrayXd& values) {
 
 }  // namespace
 
-HingeSolution solve_hinge_by_smo(const HingeProblem& problem, const HingeOptions& options, const HingeSolution& start) {
+HingeSolution solve_hinge_by_smo(const HingeProblem& problem, const HingeOptions& options,
+                                 const HingeSolution& start) {
   const Design& samples = *problem.blocks[0].samples;
   const Matrix& kernel = samples.gram;
   const double penalty = problem.blocks[0].penalty;
@@ -31,7 +32,8 @@ HingeSolution solve_hinge_by_smo(const HingeProblem& problem, const HingeOptions
   const ArrayXd cost = of_terms(&HingeProblem::Term::cost) / penalty;
   const ArrayXd low = (sign * cost).min(0);
   const ArrayXd high = (sign * cost).max(0);
-  ArrayXd v = start.multipliers.size() == n ? ArrayXd(sign * start.multipliers.array() / penalty) : ArrayXd::Zero(n);
+  ArrayXd v =
+      start.multipliers.size() == n ? ArrayXd(sign * start.multipliers.array() / penalty) : ArrayXd::Zero(n);
   v /= std::max(1.0, (v.abs() / cost).maxCoeff());
   if (std::abs(v.sum()) > 1e-10 * v.abs().sum()) v.setZero();
 

@@ -35,7 +35,8 @@ class Curvature {
     direction *= scale_;
     for (int i = oldest; i < count_; ++i) {
       const int slot = i % kMemory;
-      direction += (shares[slot] - changes_.row(slot).dot(direction) / alignments_[slot]) * steps_.row(slot).transpose();
+      direction +=
+          (shares[slot] - changes_.row(slot).dot(direction) / alignments_[slot]) * steps_.row(slot).transpose();
     }
     return direction;
   }
@@ -67,7 +68,8 @@ Summary minimise(const Objective& objective, Vector& point, const LbfgsOptions& 
     double low = 0;
     double high = HUGE_VAL;
     double length = 1;
-    for (int trial = 0; trial < 30 && slope < 0 && progress > options.tolerance * std::abs(summary.objective); ++trial) {
+    for (int trial = 0; trial < 30 && slope < 0 && progress > options.tolerance * std::abs(summary.objective);
+         ++trial) {
       const Vector next = point + length * direction;
       const double value = objective(next, trial_gradient);
       if (!(value <= summary.objective + 1e-4 * length * slope)) {

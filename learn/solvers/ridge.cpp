@@ -21,7 +21,8 @@ Ridge::Ridge(const Matrix& x, const Vector& weights, double penalty)
 Linear Ridge::fit(const Matrix& targets) const {
   const RowVector mean = shares_.transpose() * targets;
   const Matrix scaled = roots_.asDiagonal() * (targets.rowwise() - mean);
-  const Matrix w = dual_ ? column_products(scaled_, factor_.solve(scaled)) : factor_.solve(column_products(scaled_, scaled));
+  const Matrix w =
+      dual_ ? column_products(scaled_, factor_.solve(scaled)) : factor_.solve(column_products(scaled_, scaled));
   return {w, mean - product(mean_, w)};
 }
 
@@ -30,7 +31,8 @@ Matrix Ridge::leave_one_out(const Matrix& targets) const {
   const Matrix scaled = roots_.asDiagonal() * (targets.rowwise() - mean);
   const Matrix projected = product(whitened_, column_products(whitened_, scaled));
   const Matrix residuals = dual_ ? Matrix(penalty_ * projected) : Matrix(scaled - projected);
-  return targets - ((1 - leverage_.array()).max(1e-12) * roots_.array()).inverse().matrix().asDiagonal() * residuals;
+  return targets -
+         ((1 - leverage_.array()).max(1e-12) * roots_.array()).inverse().matrix().asDiagonal() * residuals;
 }
 
 // With K the Gram matrix of the centred rows and the noise level profiled out, the log-likelihood of k centred
@@ -48,8 +50,9 @@ Evidence linear_evidence(const Matrix& x, const Matrix& targets) {
   for (const double penalty : {0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0}) {
     const Cholesky factor(products / penalty, 1);
     const double fit = std::log(factor.whiten(centred).squaredNorm() / centred.squaredNorm());
-    const double log_ratio = -static_cast<double>(targets.cols() - 1) / 2 *
-                             (static_cast<double>(own.rows() - 1) * fit + 2 * factor.factor().diagonal().array().log().sum());
+    const double log_ratio =
+        -static_cast<double>(targets.cols() - 1) / 2 *
+        (static_cast<double>(own.rows() - 1) * fit + 2 * factor.factor().diagonal().array().log().sum());
     best.log_ratio = std::max(best.log_ratio, log_ratio);
     // A prior around 1 decides where the labels say little.
     const double merit = log_ratio - std::pow(std::log(penalty), 2);

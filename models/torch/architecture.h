@@ -32,7 +32,8 @@ at::Tensor image_by_image(const at::Tensor& images, const Layers& layers) {
 /// The fully connected layers that end VGG and CaffeNet: fc6, and fc7 unless the feature is fc6.
 class FullyConnected {
  public:
-  FullyConnected(const Weights& weights, const Filters& fc6, const std::string& fc7, const NetworkOptions& options) {
+  FullyConnected(const Weights& weights, const Filters& fc6, const std::string& fc7,
+                 const NetworkOptions& options) {
     const ConvolutionOptions relu{.activation = Activation::relu};
     layers_.emplace_back(weights, Filters{fc6.weight.view({kWidth, -1, 1, 1}), fc6.bias}, relu);
     if (options.layer != "fc6") layers_.emplace_back(weights, Filters::read(weights, fc7, kWidth, kWidth), relu);

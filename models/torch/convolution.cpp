@@ -28,21 +28,22 @@ std::unique_ptr<PackedOperation> direct_convolution(const Filters& filters, cons
   const dnnl::memory plain(floats(shape, options.groups > 1 ? Tag::goihw : Tag::oihw), cpu_engine());
   std::memcpy(plain.get_data_handle(), filters.weight.contiguous().data_ptr(), filters.weight.nbytes());
 
-  return std::make_unique<PackedOperation>(plain, filters.bias.data_ptr<float>(), [=](const dnnl::memory::dims& in) {
-    dnnl::post_ops after;
-    if (options.residual) after.append_sum();
-    if (options.activation == Activation::relu) after.append_eltwise(dnnl::algorithm::eltwise_relu, 0, 0);
-    if (options.activation == Activation::gelu) after.append_eltwise(dnnl::algorithm::eltwise_gelu_erf, 0, 0);
-    dnnl::primitive_attr attributes = shared_primitive_attributes();
-    attributes.set_post_ops(after);
-    const dnnl::memory::dims out{in[0], outputs, output_extent(in[2], side, options),
-                                 output_extent(in[3], side, options)};
-    const dnnl::memory::dims padding(2, options.padding);
-    return dnnl::convolution_forward::primitive_desc(
-        cpu_engine(), dnnl::prop_kind::forward_inference, dnnl::algorithm::convolution_direct, floats(in, Tag::nhwc),
-        floats(shape, Tag::any), floats({outputs}, Tag::a), floats(out, Tag::nhwc), {options.stride, options.stride},
-        padding, padding, attributes);
-  });
+  return std::make_unique<PackedOperation>(
+      plain, filters.bias.data_ptr<float>(), [=](const dnnl::memory::dims& in) {
+        dnnl::post_ops after;
+        if (options.residual) after.append_sum();
+        if (options.activation == Activation::relu) after.append_eltwise(dnnl::algorithm::eltwise_relu, 0, 0);
+        if (options.activation == Activation::gelu) after.append_eltwise(dnnl::algorithm::eltwise_gelu_erf, 0, 0);
+        dnnl::primitive_attr attributes = shared_primitive_attributes();
+        attributes.set_post_ops(after);
+        const dnnl::memory::dims out{in[0], outputs, output_extent(in[2], side, options),
+                                     output_extent(in[3], side, options)};
+        const dnnl::memory::dims padding(2, options.padding);
+        return dnnl::convolution_forward::primitive_desc(
+            cpu_engine(), dnnl::prop_kind::forward_inference, dnnl::algorithm::convolution_direct,
+            floats(in, Tag::nhwc), floats(shape, Tag::any), floats({outputs}, Tag::a), floats(out, Tag::nhwc),
+            {options.stride, options.stride}, padding, padding, attributes);
+      });
 }
 
 }  // namespace

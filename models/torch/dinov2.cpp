@@ -20,7 +20,9 @@ class LayerNorm {
       : scale_(weights.place(weights.read(name + ".weight", {kTokenWidth}))),
         shift_(weights.place(weights.read(name + ".bias", {kTokenWidth}))) {}
 
-  at::Tensor operator()(const at::Tensor& x) const { return at::layer_norm(x, {kTokenWidth}, scale_, shift_, 1e-6); }
+  at::Tensor operator()(const at::Tensor& x) const {
+    return at::layer_norm(x, {kTokenWidth}, scale_, shift_, 1e-6);
+  }
 
  private:
   at::Tensor scale_;
@@ -54,7 +56,9 @@ class TransformerBlock {
 
  private:
   static Filters queries_keys_values(const Weights& weights, const std::string& prefix) {
-    const auto part = [&](const char* name) { return Filters::read(weights, prefix + name, kTokenWidth, kTokenWidth); };
+    const auto part = [&](const char* name) {
+      return Filters::read(weights, prefix + name, kTokenWidth, kTokenWidth);
+    };
     const std::array parts{part("query"), part("key"), part("value")};
     return {at::cat({parts[0].weight, parts[1].weight, parts[2].weight}),
             at::cat({parts[0].bias, parts[1].bias, parts[2].bias})};
@@ -62,7 +66,8 @@ class TransformerBlock {
 
   static Filters layer_scaled(const Weights& weights, const std::string& name, const std::string& scale,
                               std::int64_t inputs) {
-    return Filters::read(weights, name, kTokenWidth, inputs).scaled(weights.read(scale + ".lambda1", {kTokenWidth}));
+    return Filters::read(weights, name, kTokenWidth, inputs)
+        .scaled(weights.read(scale + ".lambda1", {kTokenWidth}));
   }
 
   LayerNorm before_attention_;
@@ -90,7 +95,8 @@ class Dinov2 final : public Forward {
 
   at::Tensor operator()(const at::Tensor& images) const override {
     return image_by_image(images, [&](const at::Tensor& batch) {
-      at::Tensor x = at::cat({class_token_.expand({batch.size(0), -1, -1}), as_tokens(patches_(batch)).add(positions_)}, 1);
+      at::Tensor x =
+          at::cat({class_token_.expand({batch.size(0), -1, -1}), as_tokens(patches_(batch)).add(positions_)}, 1);
       for (const TransformerBlock& block : blocks_) x = block(x, &block == &blocks_.back() ? 1 : x.size(1));
       return last_norm_(x.squeeze(1));
     });

@@ -46,7 +46,8 @@ class TorchNetwork final : public Network {
     return in_torch([&] {
       const std::int64_t count = std::ssize(pixels) / (3L * side * side);
       const at::Tensor images = at::from_blob(const_cast<float*>(pixels.data()), {count, side, side, 3});
-      const at::Tensor rows = (*forward_)(images.to(placement_).permute({0, 3, 1, 2})).to(at::kCPU, at::kFloat).contiguous();
+      const at::Tensor rows =
+          (*forward_)(images.to(placement_).permute({0, 3, 1, 2})).to(at::kCPU, at::kFloat).contiguous();
       return std::vector<float>(rows.data_ptr<float>(), rows.data_ptr<float>() + rows.numel());
     });
   }

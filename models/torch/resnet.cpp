@@ -24,12 +24,14 @@ class ResidualBlock {
                 std::int64_t width, std::int64_t stride) {
     const std::int64_t outputs = bottleneck ? 4 * width : width;
     if (inputs != outputs) {
-      shortcut_.emplace(weights, fold_norm(weights, name + ".downsample.0", name + ".downsample.1", outputs, inputs, 1),
+      shortcut_.emplace(weights,
+                        fold_norm(weights, name + ".downsample.0", name + ".downsample.1", outputs, inputs, 1),
                         ConvolutionOptions{.stride = stride});
     }
     const auto add = [&](std::int64_t to, std::int64_t side, std::int64_t step, bool last) {
       const std::string number = std::to_string(layers_.size() + 1);
-      layers_.emplace_back(weights, fold_norm(weights, name + ".conv" + number, name + ".bn" + number, to, inputs, side),
+      layers_.emplace_back(weights,
+                           fold_norm(weights, name + ".conv" + number, name + ".bn" + number, to, inputs, side),
                            ConvolutionOptions{step, side / 2, 1, Activation::relu, last});
       inputs = to;
     };

@@ -42,7 +42,8 @@ void store(float* to, Lanes value) { std::memcpy(to, &value, sizeof value); }
   return {m[0] + near_sum + far_sum, near_gap + 2 * far_gap, near_sum + 4 * far_sum, near_gap + 8 * far_gap + m[5]};
 }
 
-dnnl::memory::desc planes_of(Int rows, Int columns, dnnl::memory::format_tag layout = dnnl::memory::format_tag::abc) {
+dnnl::memory::desc planes_of(Int rows, Int columns,
+                             dnnl::memory::format_tag layout = dnnl::memory::format_tag::abc) {
   return {{kPlanes, rows, columns}, dnnl::memory::data_type::f32, layout};
 }
 

@@ -7,7 +7,8 @@
 
 namespace lupi {
 
-/// A 3 x 3 convolution of stride 1 and padding 1 by Winograd's F(4 x 4, 3 x 3), with a quarter of the multiplications:
+/// A 3 x 3 convolution of stride 1 and padding 1 by Winograd's F(4 x 4, 3 x 3), with a quarter of the
+/// multiplications:
 ///
 ///   Y = A' [ (G g G') * (B' d B) ] A        for each 6 x 6 input tile d and 4 x 4 output tile Y
 ///

@@ -23,9 +23,12 @@ std::optional<Stamp> stamp_of(const fs::path& file) {
   if (::stat(file.c_str(), &status) != 0) return std::nullopt;
   // The name, since inodes of different file systems can agree; not the folder, so that moving one costs nothing.
   const std::string_view name = std::string_view(file.native()).substr(file.native().rfind('/') + 1);
-  const std::array<std::int64_t, 7> fields{status.st_size,         status.st_mtim.tv_sec,
-                                           status.st_mtim.tv_nsec, status.st_ctim.tv_sec,
-                                           status.st_ctim.tv_nsec, static_cast<std::int64_t>(status.st_ino),
+  const std::array<std::int64_t, 7> fields{status.st_size,
+                                           status.st_mtim.tv_sec,
+                                           status.st_mtim.tv_nsec,
+                                           status.st_ctim.tv_sec,
+                                           status.st_ctim.tv_nsec,
+                                           static_cast<std::int64_t>(status.st_ino),
                                            static_cast<std::int64_t>(digest_of(name).low)};
   return Stamp{digest_of(bytes_of(fields.data(), fields.size())),
                std::time(nullptr) - std::max(status.st_mtim.tv_sec, status.st_ctim.tv_sec) > 2};
@@ -61,7 +64,8 @@ bool Cache::is_writable(const fs::path& root) {
 }
 
 Store& Cache::store(const std::string& identity) {
-  const std::string name = fmt::format("{}-{:016x}", identity.substr(0, identity.find(' ')), digest_of(identity).low);
+  const std::string name =
+      fmt::format("{}-{:016x}", identity.substr(0, identity.find(' ')), digest_of(identity).low);
   const std::scoped_lock lock(mutex_);
   return stores_.try_emplace(identity, root_.empty() ? fs::path() : root_ / name, identity).first->second;
 }
@@ -74,7 +78,8 @@ void Cache::flush() {
 std::vector<FileDigest> digest_files(const std::vector<const fs::path*>& files, Cache& cache) {
   std::vector<FileDigest> digests(files.size());
   std::vector<Digest> stamps(files.size());
-  parallel_for(files.size(), [&](std::size_t i) { digests[i].stamp = stamps[i] = stamp_of(*files[i]).value_or(Stamp()).digest; });
+  parallel_for(files.size(),
+               [&](std::size_t i) { digests[i].stamp = stamps[i] = stamp_of(*files[i]).value_or(Stamp()).digest; });
 
   Store& store = cache.store("file-hashes v1");
   std::vector<bool> known(files.size());
@@ -101,6 +106,8 @@ std::vector<FileDigest> digest_files(const std::vector<const fs::path*>& files, 
   return digests;
 }
 
-bool is_unchanged(const fs::path& file, const Digest& stamp) { return stamp_of(file).value_or(Stamp()).digest == stamp; }
+bool is_unchanged(const fs::path& file, const Digest& stamp) {
+  return stamp_of(file).value_or(Stamp()).digest == stamp;
+}
 
 }  // namespace lupi

@@ -13,7 +13,8 @@ std::vector<fs::path> store_folders(const fs::path& root) {
   std::vector<fs::path> folders;
   std::error_code absent;
   for (const fs::directory_entry& entry : fs::directory_iterator(root, absent)) {
-    if (!entry.is_symlink(absent) && boost::regex_match(entry.path().filename().string(), store_name)) folders.push_back(entry.path());
+    if (!entry.is_symlink(absent) && boost::regex_match(entry.path().filename().string(), store_name))
+      folders.push_back(entry.path());
   }
   std::ranges::sort(folders);
   return folders;
@@ -31,7 +32,8 @@ std::string damage_of(const fs::path& path) {
     const Shard shard(path);
     std::size_t bad = shard.keys().size();
     shard.read_all([&](std::size_t, std::string_view) { --bad; });
-    return bad == 0 ? "" : fmt::format("{} is damaged: {} with a wrong checksum", path.string(), counted(bad, "value"));
+    return bad == 0 ? ""
+                    : fmt::format("{} is damaged: {} with a wrong checksum", path.string(), counted(bad, "value"));
   } catch (const Error& error) {
     return fs::exists(path) ? error.what() : "";
   }
@@ -40,7 +42,9 @@ std::string damage_of(const fs::path& path) {
 double age_in_days(const fs::path& file) {
   std::error_code gone;
   const fs::file_time_type written = fs::last_write_time(file, gone);
-  return gone ? 0 : std::chrono::duration<double, std::chrono::days::period>(fs::file_time_type::clock::now() - written).count();
+  return gone ? 0
+              : std::chrono::duration<double, std::chrono::days::period>(fs::file_time_type::clock::now() - written)
+                    .count();
 }
 
 }  // namespace
@@ -61,7 +65,8 @@ std::string list_cache(const fs::path& root) {
         continue;
       }
     }
-    rows.push_back({folder.filename(), std::to_string(entries), fmt::format("{:.1f}", static_cast<double>(bytes) / 1e6), identity});
+    rows.push_back({folder.filename(), std::to_string(entries),
+                    fmt::format("{:.1f}", static_cast<double>(bytes) / 1e6), identity});
   }
   return rows.size() > 1 ? aligned(rows, true) : "";
 }
@@ -85,11 +90,13 @@ std::pair<std::vector<fs::path>, std::uint64_t> clean_cache(const fs::path& root
     if (!folder.filename().string().starts_with(options.store)) continue;
     std::vector<fs::path> files = shards_in(folder);
     std::erase_if(files, [&](const fs::path& path) {
-      return (options.older_than_days > 0 && age_in_days(path) < options.older_than_days) || (options.only_damaged && damage_of(path).empty());
+      return (options.older_than_days > 0 && age_in_days(path) < options.older_than_days) ||
+             (options.only_damaged && damage_of(path).empty());
     });
     std::error_code gone;
     for (const fs::directory_entry& entry : fs::directory_iterator(folder, gone)) {
-      if (entry.path().extension() == OutputFile::kTemporarySuffix && age_in_days(entry.path()) > 1.0 / 24) files.push_back(entry.path());
+      if (entry.path().extension() == OutputFile::kTemporarySuffix && age_in_days(entry.path()) > 1.0 / 24)
+        files.push_back(entry.path());
     }
     for (const fs::path& file : files) {
       bytes += size_or_zero(file);

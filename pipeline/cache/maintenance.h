@@ -18,7 +18,8 @@ struct CleanOptions {
   bool dry_run = false;
 };
 
-/// Removes shards, and temporary files that nothing has written to for an hour. Returns them, with their total size.
+/// Removes shards, and temporary files that nothing has written to for an hour. Returns them, with their total
+/// size.
 std::pair<std::vector<fs::path>, std::uint64_t> clean_cache(const fs::path& root, const CleanOptions& options);
 
 }  // namespace lupi

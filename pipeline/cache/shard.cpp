@@ -15,8 +15,8 @@ Shard::Shard(const fs::path& path)
       keys_(file_.values<Digest>("keys")),
       offsets_(file_.values<std::uint64_t>("offsets")),
       checksums_(file_.values<std::uint64_t>("checksums")) {
-  if (offsets_.size() != keys_.size() + 1 || checksums_.size() != keys_.size() || !std::ranges::is_sorted(offsets_) ||
-      offsets_.back() != file_.entry("values").size) {
+  if (offsets_.size() != keys_.size() + 1 || checksums_.size() != keys_.size() ||
+      !std::ranges::is_sorted(offsets_) || offsets_.back() != file_.entry("values").size) {
     fail("{} is damaged: its index does not fit its values", path.string());
   }
 }
@@ -40,7 +40,8 @@ std::string Shard::encode(const std::map<Digest, std::string>& entries, const st
                             {{"identity", identity}}, kShardFormat);
 }
 
-void Shard::read(const std::vector<std::size_t>& positions, const std::function<void(std::size_t, std::string_view)>& visit) const {
+void Shard::read(const std::vector<std::size_t>& positions,
+                 const std::function<void(std::size_t, std::string_view)>& visit) const {
   // Values that lie close together come in one read.
   constexpr std::uint64_t kLongestGap = 8U << 10U;
   constexpr std::uint64_t kLongestRead = 256U << 10U;
@@ -49,13 +50,15 @@ void Shard::read(const std::vector<std::size_t>& positions, const std::function<
   for (std::size_t first = 0, last = 0; first < positions.size(); first = last) {
     const std::uint64_t start = offsets_[positions[first]];
     std::uint64_t end = start;
-    while (last < positions.size() && end - start < kLongestRead && offsets_[positions[last]] <= end + kLongestGap) {
+    while (last < positions.size() && end - start < kLongestRead &&
+           offsets_[positions[last]] <= end + kLongestGap) {
       end = offsets_[positions[last++] + 1];
     }
     buffer.resize(end - start);
     file_.file().read(base + start, buffer);
     for (const std::size_t i : std::span(positions).subspan(first, last - first)) {
-      const std::string_view value = std::string_view(buffer).substr(offsets_[i] - start, offsets_[i + 1] - offsets_[i]);
+      const std::string_view value =
+          std::string_view(buffer).substr(offsets_[i] - start, offsets_[i + 1] - offsets_[i]);
       if (digest_of(value).low == checksums_[i]) visit(i, value);
     }
   }
@@ -71,7 +74,8 @@ std::vector<fs::path> shards_in(const fs::path& folder) {
   std::vector<fs::path> shards;
   std::error_code absent;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder, absent)) {
-    if (entry.path().extension() == kShardExtension && entry.path().stem().string().size() == 32) shards.push_back(entry.path());
+    if (entry.path().extension() == kShardExtension && entry.path().stem().string().size() == 32)
+      shards.push_back(entry.path());
   }
   std::ranges::sort(shards);
   return shards;

@@ -23,7 +23,8 @@ class Shard {
   const std::string& identity() const { return file_.metadata("identity"); }
 
   /// Calls `visit(position, value)` for each of these ascending positions whose value is intact.
-  void read(const std::vector<std::size_t>& positions, const std::function<void(std::size_t, std::string_view)>& visit) const;
+  void read(const std::vector<std::size_t>& positions,
+            const std::function<void(std::size_t, std::string_view)>& visit) const;
   void read_all(const std::function<void(std::size_t, std::string_view)>& visit) const;
 
  private:

@@ -13,7 +13,8 @@ constexpr std::uint64_t kLargestMerged = 4U << 20U;
 /// The keys still wanted, each with its place in the request, sorted.
 using Wanted = std::vector<std::pair<Digest, std::size_t>>;
 
-void read_shard(const Shard& shard, Wanted& wanted, const std::function<void(std::size_t, std::string_view)>& found) {
+void read_shard(const Shard& shard, Wanted& wanted,
+                const std::function<void(std::size_t, std::string_view)>& found) {
   std::vector<std::size_t> positions;
   std::vector<std::size_t> firsts;
   const std::vector<Digest>& keys = shard.keys();
@@ -100,7 +101,8 @@ void Store::flush() {
     merge_small_shards();
   } catch (const Error& error) {
     lock.lock();
-    failure_ = std::make_exception_ptr(Error(fmt::format("the cache cannot be written ({}); free some space, or give another with --cache", error.what())));
+    failure_ = std::make_exception_ptr(Error(fmt::format(
+        "the cache cannot be written ({}); free some space, or give another with --cache", error.what())));
     std::rethrow_exception(failure_);
   }
 }

@@ -22,7 +22,8 @@ std::string with_options(const Entries& entries) {
         continue;
       }
       explained.push_back(key);
-      rows.push_back({fmt::format("    {}={}", option.name, option.fallback), option.help + (option.choices.empty() ? "" : " (" + join(option.choices) + ")")});
+      rows.push_back({fmt::format("    {}={}", option.name, option.fallback),
+                      option.help + (option.choices.empty() ? "" : " (" + join(option.choices) + ")")});
     }
     if (!repeated.empty()) rows.push_back({"    as above:", join(repeated)});
   }

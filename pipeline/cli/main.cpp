@@ -17,7 +17,8 @@ namespace {
 constexpr int kFailed = 1;
 constexpr int kWrongUsage = 2;
 
-/// While it lives, Ctrl-C and SIGTERM save what the cache holds and end the process, whatever the workers are doing.
+/// While it lives, Ctrl-C and SIGTERM save what the cache holds and end the process, whatever the workers are
+/// doing.
 class SaveOnInterrupt {
  public:
   static sigset_t signals() {
@@ -65,14 +66,20 @@ class Flags {
     for (const Option& option : experiment_options()) {
       if (!names.empty() && !contains(names, option.name)) continue;
       const std::string flag = (option.name == "output" ? "-o,--" : "--") + option.name;
-      const std::string help = option.help + (option.choices.empty() || option.type == Option::Type::flag ? "" : ": " + join(option.choices));
+      const std::string help =
+          option.help +
+          (option.choices.empty() || option.type == Option::Type::flag ? "" : ": " + join(option.choices));
       if (option.type == Option::Type::flag) {
         command.add_flag_callback(flag, [&] { given_[option.name] = "true"; }, help);
         continue;
       }
       const bool numeric = option.type == Option::Type::integer || option.type == Option::Type::number;
-      command.add_option_function<std::string>(flag, [&](const std::string& value) { given_[option.name] = value; }, help)
-          ->type_name(numeric ? "N" : option.type == Option::Type::path ? "PATH" : "TEXT")
+      command
+          .add_option_function<std::string>(
+              flag, [&](const std::string& value) { given_[option.name] = value; }, help)
+          ->type_name(numeric                             ? "N"
+                      : option.type == Option::Type::path ? "PATH"
+                                                          : "TEXT")
           ->default_str(option.fallback.substr(0, 10))
           ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
     }
@@ -86,7 +93,8 @@ class Flags {
 
   Options options() const {
     Options options(experiment_options());
-    for (const auto& [name, value] : request().options) options.set(find_named(experiment_options(), name, "option"), value);
+    for (const auto& [name, value] : request().options)
+      options.set(find_named(experiment_options(), name, "option"), value);
     return options;
   }
 
@@ -103,21 +111,37 @@ Action stage_command(CLI::App& command, Stage stage) {
     Strings paired, unpaired, settings, scores;
   };
   const auto given = std::make_shared<Arguments>();
-  command.add_option("source", given->source, "A folder, a manifest, a table of features, or an experiment file (.toml)")->required();
-  command.add_option("--paired", given->paired, "Privileged twins of the main items")->type_name("PATH")->allow_extra_args(false);
-  command.add_option("--unpaired", given->unpaired, "A privileged collection of the same classes, or a class-attribute table")->type_name("PATH")->allow_extra_args(false);
-  command.add_option("--set", given->settings, "Fix a setting, or give its grid; METHOD may be all")->type_name("METHOD.KEY=V[,V...]")->allow_extra_args(false);
-  command.add_option("--scores", given->scores, "Someone else's method, scored on these splits")->type_name("NAME=FILE")->allow_extra_args(false);
+  command
+      .add_option("source", given->source,
+                  "A folder, a manifest, a table of features, or an experiment file (.toml)")
+      ->required();
+  command.add_option("--paired", given->paired, "Privileged twins of the main items")
+      ->type_name("PATH")
+      ->allow_extra_args(false);
+  command
+      .add_option("--unpaired", given->unpaired,
+                  "A privileged collection of the same classes, or a class-attribute table")
+      ->type_name("PATH")
+      ->allow_extra_args(false);
+  command.add_option("--set", given->settings, "Fix a setting, or give its grid; METHOD may be all")
+      ->type_name("METHOD.KEY=V[,V...]")
+      ->allow_extra_args(false);
+  command.add_option("--scores", given->scores, "Someone else's method, scored on these splits")
+      ->type_name("NAME=FILE")
+      ->allow_extra_args(false);
   return [given, stage, flags = std::make_shared<Flags>(command, Strings())] {
     const auto absolute = [](const fs::path& path) { return fs::absolute(path).lexically_normal(); };
     Request above = flags->request();
-    for (const std::string& path : given->paired) above.privileged.push_back({SourceSpec::Role::paired, absolute(path)});
-    for (const std::string& path : given->unpaired) above.privileged.push_back({SourceSpec::Role::unpaired, absolute(path)});
+    for (const std::string& path : given->paired)
+      above.privileged.push_back({SourceSpec::Role::paired, absolute(path)});
+    for (const std::string& path : given->unpaired)
+      above.privileged.push_back({SourceSpec::Role::unpaired, absolute(path)});
     for (const std::string& setting : given->settings) above.add_setting(setting);
     for (const std::string& pair : given->scores) above.add_scores(pair, fs::current_path());
     Request request;
     if (extension_of(given->source) == ".toml") {
-      request = parse_experiment_file(read_text(given->source), given->source, absolute(given->source).parent_path());
+      request =
+          parse_experiment_file(read_text(given->source), given->source, absolute(given->source).parent_path());
     } else {
       above.main = absolute(given->source);
     }
@@ -131,26 +155,32 @@ Action stage_command(CLI::App& command, Stage stage) {
 Action predict_command(CLI::App& command) {
   const auto given = std::make_shared<PredictOptions>();
   command.add_option("model", given->model, "A model.lupi file")->required();
-  command.add_option("source", given->source, "A file, a folder, a manifest or a table; it needs no labels")->required();
+  command.add_option("source", given->source, "A file, a folder, a manifest or a table; it needs no labels")
+      ->required();
   command.add_option("--weights", given->weights, "Where the model's own weights file is now")->type_name("PATH");
-  return [given, flags = std::make_shared<Flags>(command, Strings{"media", "min-score", "strict", "cache", "threads", "device"})] {
+  return [given, flags = std::make_shared<Flags>(
+                     command, Strings{"media", "min-score", "strict", "cache", "threads", "device"})] {
     const Options options = flags->options();
     given->media = options.text("media");
     given->device = options.text("device");
     given->min_score = options.number("min-score");
     given->strict = options.flag("strict");
     const fs::path root = cache_folder(options.text("cache"));
-    with_cache(Cache::is_writable(root) ? root : fs::path(), options.integer("threads"), [&](Cache& cache) { predict(*given, cache); });
+    with_cache(Cache::is_writable(root) ? root : fs::path(), options.integer("threads"),
+               [&](Cache& cache) { predict(*given, cache); });
   };
 }
 
 Action render_command(CLI::App& command) {
   const auto given = std::make_shared<std::pair<fs::path, std::string>>("", "auto");
   command.add_option("source", given->first, "A mesh, or a folder of them")->required();
-  command.add_option("--up", given->second, "The axis that points up: x, y, z, -x, -y or -z; auto is z for OFF and STL, y for the rest");
+  command.add_option("--up", given->second,
+                     "The axis that points up: x, y, z, -x, -y or -z; auto is z for OFF and STL, y for the rest");
   return [given, flags = std::make_shared<Flags>(command, Strings{"output", "threads"})] {
     const Options options = flags->options();
-    with_threads(options.integer("threads"), [&] { render(given->first, given->second, options.has("output") ? options.text("output") : "lupi-views"); });
+    with_threads(options.integer("threads"), [&] {
+      render(given->first, given->second, options.has("output") ? options.text("output") : "lupi-views");
+    });
   };
 }
 
@@ -175,7 +205,10 @@ Action cache_command(CLI::App& command) {
   command.add_option("store", clean.store, "For clean: only the stores whose names start with this");
   command.add_flag("--dry-run", clean.dry_run, "For clean: only print what would be removed");
   command.add_flag("--damaged", clean.only_damaged, "For clean: only damaged files");
-  command.add_option("--older-than", clean.older_than_days, "For clean: only files written more than this many days ago")->type_name("DAYS");
+  command
+      .add_option("--older-than", clean.older_than_days,
+                  "For clean: only files written more than this many days ago")
+      ->type_name("DAYS");
   return [given, flags = std::make_shared<Flags>(command, Strings{"cache"})] {
     const auto& [action, options] = *given;
     const fs::path root = cache_folder(flags->options().text("cache"));
@@ -187,11 +220,14 @@ Action cache_command(CLI::App& command) {
       const Strings problems = verify_cache(root, intact);
       for (const std::string& problem : problems) fmt::print("{}\n", problem);
       fmt::print("{} intact\n", counted(intact, "shard"));
-      if (!problems.empty()) fail("{} damaged; nothing damaged is used, and `lupi cache clean --damaged` removes it", counted(problems.size(), "shard"));
+      if (!problems.empty())
+        fail("{} damaged; nothing damaged is used, and `lupi cache clean --damaged` removes it",
+             counted(problems.size(), "shard"));
     } else if (action == "clean") {
       const auto [files, bytes] = clean_cache(root, options);
       for (std::size_t i = 0; options.dry_run && i < files.size(); ++i) fmt::print("{}\n", files[i].string());
-      fmt::print("{} {}, {:.1f} MB\n", options.dry_run ? "would remove" : "removed", counted(files.size(), "file"), static_cast<double>(bytes) / 1e6);
+      fmt::print("{} {}, {:.1f} MB\n", options.dry_run ? "would remove" : "removed", counted(files.size(), "file"),
+                 static_cast<double>(bytes) / 1e6);
     } else {
       fail_unknown("cache action", action, {"list", "verify", "clean"});
     }
@@ -231,7 +267,8 @@ int run_command_line(int argc, char** argv) {
   app.require_subcommand(1);
   const std::vector<Command> all = commands();
   std::map<std::string, Action> actions;
-  for (const Command& command : all) actions[command.name] = command.declare(*app.add_subcommand(command.name, command.help)->allow_extras());
+  for (const Command& command : all)
+    actions[command.name] = command.declare(*app.add_subcommand(command.name, command.help)->allow_extras());
   if (argc > 1 && argv[1][0] != '-') find_named(all, argv[1], "command");
   try {
     app.parse(argc, argv);

@@ -13,7 +13,8 @@ std::string escaped(std::string_view text, const std::map<char, std::string_view
   std::string result;
   for (const char c : text) {
     const auto found = replacements.find(c);
-    result += found != replacements.end() ? std::string(found->second) : std::string(1, static_cast<unsigned char>(c) < ' ' ? ' ' : c);
+    result += found != replacements.end() ? std::string(found->second)
+                                          : std::string(1, static_cast<unsigned char>(c) < ' ' ? ' ' : c);
   }
   return result;
 }
@@ -33,7 +34,8 @@ std::string html_table(const std::vector<Strings>& rows, bool numeric) {
   std::string html = fmt::format(R"(<div class="scroll"><table{}>)", numeric ? R"( class="numeric")" : "");
   for (const Strings& row : rows) {
     html += "<tr>";
-    for (const std::string& cell : row) html += fmt::format("<{0}>{1}</{0}>", &row == rows.data() ? "th" : "td", escape_html(cell));
+    for (const std::string& cell : row)
+      html += fmt::format("<{0}>{1}</{0}>", &row == rows.data() ? "th" : "td", escape_html(cell));
     html += "</tr>\n";
   }
   return html + "</table></div>\n";
@@ -42,8 +44,17 @@ std::string html_table(const std::vector<Strings>& rows, bool numeric) {
 std::string markdown_table(const std::vector<Strings>& rows) {
   std::string text;
   for (const Strings& row : rows) {
-    const Strings cells = escaped_row(row, {{'\\', "\\\\"}, {'|', "\\|"}, {'*', "\\*"}, {'_', "\\_"}, {'`', "\\`"}, {'[', "\\["},
-                                            {'$', "\\$"}, {'~', "\\~"}, {'<', "&lt;"}, {'>', "&gt;"}, {'&', "&amp;"}});
+    const Strings cells = escaped_row(row, {{'\\', "\\\\"},
+                                            {'|', "\\|"},
+                                            {'*', "\\*"},
+                                            {'_', "\\_"},
+                                            {'`', "\\`"},
+                                            {'[', "\\["},
+                                            {'$', "\\$"},
+                                            {'~', "\\~"},
+                                            {'<', "&lt;"},
+                                            {'>', "&gt;"},
+                                            {'&', "&amp;"}});
     text += fmt::format("| {} |\n", join(cells, " | "));
     if (&row == rows.data()) text += fmt::format("|---|{}\n", join(Strings(row.size() - 1, "--:|"), ""));
   }
@@ -54,9 +65,21 @@ std::string latex_table(const std::vector<Strings>& rows) {
   std::string text = fmt::format("\\begin{{tabular}}{{l{}}}\n\\hline\n", std::string(rows[0].size() - 1, 'r'));
   for (const Strings& row : rows) {
     // Braces keep a leading [ or * from being read as an argument of the line break before it.
-    const Strings cells = escaped_row(row, {{'\\', "\\textbackslash{}"}, {'{', "\\{"}, {'}', "\\}"}, {'$', "\\$"}, {'&', "\\&"}, {'#', "\\#"},
-                                            {'%', "\\%"}, {'_', "\\_"}, {'^', "\\textasciicircum{}"}, {'~', "\\textasciitilde{}"},
-                                            {'<', "\\textless{}"}, {'>', "\\textgreater{}"}, {'|', "\\textbar{}"}, {'[', "{[}"}, {'*', "{*}"}});
+    const Strings cells = escaped_row(row, {{'\\', "\\textbackslash{}"},
+                                            {'{', "\\{"},
+                                            {'}', "\\}"},
+                                            {'$', "\\$"},
+                                            {'&', "\\&"},
+                                            {'#', "\\#"},
+                                            {'%', "\\%"},
+                                            {'_', "\\_"},
+                                            {'^', "\\textasciicircum{}"},
+                                            {'~', "\\textasciitilde{}"},
+                                            {'<', "\\textless{}"},
+                                            {'>', "\\textgreater{}"},
+                                            {'|', "\\textbar{}"},
+                                            {'[', "{[}"},
+                                            {'*', "{*}"}});
     text += fmt::format("{} \\\\\n{}", join(cells, " & "), &row == rows.data() ? "\\hline\n" : "");
   }
   return text + "\\hline\n\\end{tabular}\n";

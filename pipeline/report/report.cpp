@@ -35,19 +35,24 @@ Curve density(std::string label, const Vector& values, const Range& range) {
   Curve curve{std::move(label), {}, {}};
   for (int i = 0; i <= kPoints; ++i) {
     const double x = curve.x.emplace_back(range.low + (range.high - range.low) * i / kPoints);
-    curve.y.push_back((-((values.array() - x) / width).square() / 2).exp().mean() / (width * std::sqrt(2 * std::numbers::pi)));
+    curve.y.push_back((-((values.array() - x) / width).square() / 2).exp().mean() /
+                      (width * std::sqrt(2 * std::numbers::pi)));
   }
   return curve;
 }
 
 class Report {
  public:
-  Report(const ReportData& data, Cache& cache) : data_(data), plan_(data.plan), set_(data.assembly.data), cache_(cache), trials_(plan_.headline_trials()) {}
+  Report(const ReportData& data, Cache& cache)
+      : data_(data), plan_(data.plan), set_(data.assembly.data), cache_(cache), trials_(plan_.headline_trials()) {}
 
   std::map<std::string, std::string> files() {
-    page_ = fmt::format("<!doctype html>\n<html lang=\"en\"><head><meta charset=\"utf-8\"><meta name=\"viewport\" content=\"width=device-width\">"
-                        "<title>lupi report</title><style>{}</style></head><body>\n<h1>Did the privileged data help?</h1>\n"
-                        "<p class=\"verdict {}\">{}</p>\n", kStyle, data_.findings.verdict, escape_html(data_.findings.sentence));
+    page_ = fmt::format(
+        "<!doctype html>\n<html lang=\"en\"><head><meta charset=\"utf-8\"><meta name=\"viewport\" "
+        "content=\"width=device-width\">"
+        "<title>lupi report</title><style>{}</style></head><body>\n<h1>Did the privileged data help?</h1>\n"
+        "<p class=\"verdict {}\">{}</p>\n",
+        kStyle, data_.findings.verdict, escape_html(data_.findings.sentence));
     if (!trials_.empty()) {
       add_standings();
       add_tasks();
@@ -62,7 +67,9 @@ class Report {
   }
 
  private:
-  void section(std::string_view title, std::string_view text) { page_ += fmt::format("<h2>{}</h2>\n<p>{}</p>\n", escape_html(title), escape_html(text)); }
+  void section(std::string_view title, std::string_view text) {
+    page_ += fmt::format("<h2>{}</h2>\n<p>{}</p>\n", escape_html(title), escape_html(text));
+  }
 
   void plot(const std::string& name, const std::string& svg) {
     page_ += fmt::format("<div class=\"scroll\" id=\"{}\">{}</div>\n", name, svg);
@@ -91,9 +98,12 @@ class Report {
   }
 
   void add_standings() {
-    section("Methods", fmt::format("Percentages, over {} of {}. A placebo is the same method with its privileged data shuffled; "
-                                   "auto/main-only has none, but still learns from unlabelled items. A gain that these controls share is not owed to the privileged data.",
-                                   counted(plan_.repeats, "repeat"), counted(data_.findings.tasks.size(), "task")));
+    section(
+        "Methods",
+        fmt::format("Percentages, over {} of {}. A placebo is the same method with its privileged data shuffled; "
+                    "auto/main-only has none, but still learns from unlabelled items. A gain that these controls "
+                    "share is not owed to the privileged data.",
+                    counted(plan_.repeats, "repeat"), counted(data_.findings.tasks.size(), "task")));
     std::vector<IntervalRow> rows;
     for (int c = 0; c < std::ssize(plan_.contenders); ++c) {
       const Standing& one = data_.findings.standings[c];
@@ -113,14 +123,18 @@ class Report {
       const Trial& trial = plan_.trials[t];
       const Indices predicted = row_argmax(data_.results[t][c].scores);
       for (std::size_t i = 0; i < predicted.size(); ++i) {
-        const int label = !trial.task.binary() ? predicted[i] : predicted[i] == 1 ? trial.task.positive : trial.task.negative;
+        const int label = !trial.task.binary() ? predicted[i]
+                          : predicted[i] == 1  ? trial.task.positive
+                                               : trial.task.negative;
         if (label >= 0) ++counts(set_.population.labels[trial.split.test[i]], label);
       }
     }
     return counts;
   }
 
-  static Matrix row_percentages(const Matrix& counts) { return 100 * (counts.array().colwise() / counts.rowwise().sum().array().max(1)); }
+  static Matrix row_percentages(const Matrix& counts) {
+    return 100 * (counts.array().colwise() / counts.rowwise().sum().array().max(1));
+  }
 
   void add_tasks() {
     const Findings& findings = data_.findings;
@@ -131,10 +145,13 @@ class Report {
     const Strings& rows = by_class ? set_.population.classes : findings.tasks;
     const auto column = [&](int c) -> Vector {
       if (by_class) return row_percentages(confusions(c)).diagonal();
-      return Vector::NullaryExpr(std::ssize(rows), [&](Index t) { return 100 * findings.standings[c].by_task[t].mean; });
+      return Vector::NullaryExpr(std::ssize(rows),
+                                 [&](Index t) { return 100 * findings.standings[c].by_task[t].mean; });
     };
     const bool with_gains = svm >= 0 && !others.empty() && rows.size() <= 2000;
-    if (with_gains || !by_class) section(by_class ? "Gain by class" : "Gain by task", "Points over svm, then each mean with its standard error where there are several tasks.");
+    if (with_gains || !by_class)
+      section(by_class ? "Gain by class" : "Gain by task",
+              "Points over svm, then each mean with its standard error where there are several tasks.");
     if (with_gains) {
       Matrix gains(rows.size(), others.size());
       for (Index j = 0; j < gains.cols(); ++j) gains.col(j) = column(others[j]) - column(svm);
@@ -142,8 +159,10 @@ class Report {
     }
     if (!by_class) table("tasks", task_table(findings));
     if (!findings.friedman) return;
-    section("Ranks across tasks", fmt::format("Mean ranks, where 1 is best. Friedman's test gives p = {:.3f}. Methods under one bar differ by less than "
-                                              "Nemenyi's critical difference at 5%.", findings.friedman->p));
+    section("Ranks across tasks", fmt::format("Mean ranks, where 1 is best. Friedman's test gives p = {:.3f}. "
+                                              "Methods under one bar differ by less than "
+                                              "Nemenyi's critical difference at 5%.",
+                                              findings.friedman->p));
     plot("critical-difference", critical_difference_chart(names(findings.ranked), *findings.friedman));
   }
 
@@ -153,25 +172,32 @@ class Report {
     for (int c = 0; c < std::ssize(plan_.contenders); ++c) {
       if (plan_.contenders[c].kind == Contender::Kind::placebo) continue;
       std::map<int, std::vector<double>> by_size;
-      for (std::size_t t = 0; t < plan_.trials.size(); ++t) by_size[std::max(plan_.trials[t].size, 1)].push_back(data_.results[t][c].accuracy);
+      for (std::size_t t = 0; t < plan_.trials.size(); ++t)
+        by_size[std::max(plan_.trials[t].size, 1)].push_back(data_.results[t][c].accuracy);
       Curve& curve = curves.emplace_back(plan_.contenders[c].name);
       for (const auto& [size, accuracies] : by_size) {
         curve.x.push_back(size);
         curve.y.push_back(100 * Eigen::Map<const Vector>(accuracies.data(), std::ssize(accuracies)).mean());
       }
     }
-    section("Learning curve", fmt::format("The rest of this page is about {} a class.", counted(plan_.trials.back().size, "label")));
-    plot("learning-curve", line_chart(curves, {.x_axis = "Labels a class", .y_axis = "Accuracy, %", .logarithmic = true}));
+    section("Learning curve",
+            fmt::format("The rest of this page is about {} a class.", counted(plan_.trials.back().size, "label")));
+    plot("learning-curve",
+         line_chart(curves, {.x_axis = "Labels a class", .y_axis = "Accuracy, %", .logarithmic = true}));
   }
 
   void add_deviations() {
     const Trial& trial = plan_.trials[trials_[0]];
     std::map<bool, std::vector<std::pair<std::string, Vector>>> panels;
-    for (const int c : {contender({"svm-mmd", "svm-kl", "lmibpi", "auto", "distill", "domain-transfer"}), contender({"svm"})}) {
+    for (const int c :
+         {contender({"svm-mmd", "svm-kl", "lmibpi", "auto", "distill", "domain-transfer"}), contender({"svm"})}) {
       if (c < 0 || data_.results[trials_[0]][c].training_scores.size() == 0) continue;
       const Result& result = data_.results[trials_[0]][c];
-      panels[false].emplace_back(plan_.contenders[c].name, deviations_of(result.training_scores, task_labels(set_, trial, trial.split.train)));
-      panels[true].emplace_back(plan_.contenders[c].name, deviations_of(result.scores, task_labels(set_, trial, trial.split.test)));
+      panels[false].emplace_back(
+          plan_.contenders[c].name,
+          deviations_of(result.training_scores, task_labels(set_, trial, trial.split.train)));
+      panels[true].emplace_back(plan_.contenders[c].name,
+                                deviations_of(result.scores, task_labels(set_, trial, trial.split.test)));
     }
     if (data_.teacher.training_deviations.size() > 0) {
       panels[false].emplace_back("teacher", data_.teacher.training_deviations);
@@ -180,14 +206,20 @@ class Report {
     if (panels.empty()) return;
     Range range{-0.5, 1.5};
     for (const auto& [held_out, all] : panels) {
-      for (const auto& [label, values] : all) range = {std::min(range.low, values.minCoeff()), std::max(range.high, values.maxCoeff())};
+      for (const auto& [label, values] : all)
+        range = {std::min(range.low, values.minCoeff()), std::max(range.high, values.maxCoeff())};
     }
-    section("Distributions of errors", fmt::format("Deviations from the margin in the first split of {}; above 1 is a mistake. The teacher is an SVM on the "
-                                                   "privileged view, and its test items are privileged training items held out in turn.", trial.name));
+    section("Distributions of errors",
+            fmt::format("Deviations from the margin in the first split of {}; above 1 is a mistake. The teacher is "
+                        "an SVM on the "
+                        "privileged view, and its test items are privileged training items held out in turn.",
+                        trial.name));
     for (const auto& [held_out, all] : panels) {
       std::vector<Curve> curves;
       for (const auto& [label, values] : all) curves.push_back(density(label, values, range));
-      plot(held_out ? "errors-test" : "errors-training", line_chart(curves, {held_out ? "Deviation on test items" : "Deviation on training items", "Density", false}));
+      plot(held_out ? "errors-test" : "errors-training",
+           line_chart(curves,
+                      {held_out ? "Deviation on test items" : "Deviation on training items", "Density", false}));
     }
   }
 
@@ -201,11 +233,19 @@ class Report {
                          [&](int item) { return ++taken[trial.task.relabel(set_.population.labels[item])] <= 50; });
     const Indices row_counts{2, 10, 50};
     Store& store = cache_.store("results v1");
-    const Digest key = Hasher().add("falm rounds").add(DataDigests(set_).privileged).add(trial.split.train).add(first.split.test).add(trial.task.positive).digest();
+    const Digest key = Hasher()
+                           .add("falm rounds")
+                           .add(DataDigests(set_).privileged)
+                           .add(trial.split.train)
+                           .add(first.split.test)
+                           .add(trial.task.positive)
+                           .digest();
     std::string bytes = store.get(key).value_or("");
     if (bytes.empty()) {
       const auto [rows, owners] = set_.main.rows(first.split.test);
-      const Matrix accuracies = falm_accuracy_by_round(training_set(set_, trial.split, trial.task, {}), take(set_.main.view.x, rows), task_labels(set_, trial, owners), row_counts);
+      const Matrix accuracies =
+          falm_accuracy_by_round(training_set(set_, trial.split, trial.task, {}), take(set_.main.view.x, rows),
+                                 task_labels(set_, trial, owners), row_counts);
       store.put(key, bytes = bytes_of(accuracies.data(), accuracies.size()));
     }
     if (bytes.empty()) return;
@@ -218,7 +258,8 @@ class Report {
       for (double& accuracy : curve.y) accuracy *= 100;
       curves.push_back(curve);
     }
-    section("LMIBPI, round by round", fmt::format("The paper's solver with m rows and default settings, on the first split of the task {}. Nothing is chosen from this plot.",
+    section("LMIBPI, round by round", fmt::format("The paper's solver with m rows and default settings, on the "
+                                                  "first split of the task {}. Nothing is chosen from this plot.",
                                                   trial.task.name(set_.population.classes)));
     plot("lmibpi-rounds", line_chart(curves, {"Round", "Balanced test accuracy, %"}));
   }
@@ -227,9 +268,12 @@ class Report {
     const int c = std::max(contender({"auto", "svm"}), 0);
     const Strings& classes = set_.population.classes;
     const Task& kind = plan_.trials.back().task;
-    section("Mistakes", fmt::format("Those of {}. In a table, each row is a true class, with the percentage of its test items given to each class. "
-                                    "The items shown are those missed by the widest margin.", plan_.contenders[c].name));
-    if ((!kind.binary() || kind.negative >= 0) && std::ssize(classes) <= kMostConfusedClasses) plot("confusions", heat_map(row_percentages(confusions(c)), classes, classes, 0));
+    section("Mistakes", fmt::format("Those of {}. In a table, each row is a true class, with the percentage of its "
+                                    "test items given to each class. "
+                                    "The items shown are those missed by the widest margin.",
+                                    plan_.contenders[c].name));
+    if ((!kind.binary() || kind.negative >= 0) && std::ssize(classes) <= kMostConfusedClasses)
+      plot("confusions", heat_map(row_percentages(confusions(c)), classes, classes, 0));
 
     std::map<int, std::pair<double, std::string>> worst;
     for (const int t : trials_) {
@@ -239,7 +283,9 @@ class Report {
       const Indices predicted = row_argmax(scores);
       for (Index i = 0; i < deviations.size(); ++i) {
         if (deviations[i] <= 1 || deviations[i] <= worst[trial.split.test[i]].first) continue;
-        const int label = !trial.task.binary() ? predicted[i] : predicted[i] == 1 ? trial.task.positive : trial.task.negative;
+        const int label = !trial.task.binary() ? predicted[i]
+                          : predicted[i] == 1  ? trial.task.positive
+                                               : trial.task.negative;
         worst[trial.split.test[i]] = {deviations[i], label >= 0 ? classes[label] : "another class"};
       }
     }
@@ -252,10 +298,12 @@ class Report {
       const Item& item = *data_.assembly.items[number];
       std::string picture;
       if (!item.inputs.empty() && item.inputs[0].kind != InputKind::skeleton) {
-        problem_of([&] { picture = fmt::format(R"(<img alt="" src="{}">)", jpeg_uri(thumbnail(item.inputs[0], 160))); });
+        problem_of(
+            [&] { picture = fmt::format(R"(<img alt="" src="{}">)", jpeg_uri(thumbnail(item.inputs[0], 160))); });
       }
-      page_ += fmt::format("<figure>{}<figcaption><b>{}</b> taken for <b>{}</b><br>{}</figcaption></figure>\n", picture, escape_html(item.label),
-                           escape_html(worst[number].second), escape_html(item.id));
+      page_ +=
+          fmt::format("<figure>{}<figcaption><b>{}</b> taken for <b>{}</b><br>{}</figcaption></figure>\n", picture,
+                      escape_html(item.label), escape_html(worst[number].second), escape_html(item.id));
     }
   }
 
@@ -266,9 +314,13 @@ class Report {
     }
     page_ += "</ul>\n";
     constexpr std::size_t kMostListed = 200;
-    section("Skipped files", data_.skipped.empty() ? "None." : fmt::format("{} could not be used; skipped.csv lists them all.", counted(data_.skipped.size(), "file")));
+    section("Skipped files", data_.skipped.empty()
+                                 ? "None."
+                                 : fmt::format("{} could not be used; skipped.csv lists them all.",
+                                               counted(data_.skipped.size(), "file")));
     std::vector<Strings> rows{{"path", "reason"}};
-    for (std::size_t i = 0; i < std::min(data_.skipped.size(), kMostListed); ++i) rows.push_back({data_.skipped[i].path, data_.skipped[i].reason});
+    for (std::size_t i = 0; i < std::min(data_.skipped.size(), kMostListed); ++i)
+      rows.push_back({data_.skipped[i].path, data_.skipped[i].reason});
     if (rows.size() > 1) page_ += html_table(rows, false);
   }
 
@@ -283,6 +335,8 @@ class Report {
 
 }  // namespace
 
-std::map<std::string, std::string> report_files(const ReportData& data, Cache& cache) { return Report(data, cache).files(); }
+std::map<std::string, std::string> report_files(const ReportData& data, Cache& cache) {
+  return Report(data, cache).files();
+}
 
 }  // namespace lupi

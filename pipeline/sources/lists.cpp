@@ -39,7 +39,8 @@ Interval interval_at(const Csv& csv, std::size_t row) {
     }
   }
   interval.seconds = in_seconds > 0;
-  if ((interval.seconds && in_seconds != given && interval.start > 0) || (interval.end > 0 && interval.end < interval.start)) {
+  if ((interval.seconds && in_seconds != given && interval.start > 0) ||
+      (interval.end > 0 && interval.end < interval.start)) {
     fail("{}: start and end must be in one unit, and in order", csv.place(row));
   }
   return interval;
@@ -58,11 +59,15 @@ std::vector<fs::path> listed_files(const fs::path& path, std::vector<Skipped>& s
 Media listed_media(const Source& source, const fs::path& first, bool in_folder) {
   if (!source.spec.media.empty()) return media_named(source.spec.media);
   switch (file_type_by_name(first.native())) {
-    case FileType::video: return Media::videos;
-    case FileType::mesh: return Media::meshes;
+    case FileType::video:
+      return Media::videos;
+    case FileType::mesh:
+      return Media::meshes;
     case FileType::skeleton:
-    case FileType::table: return Media::skeletons;
-    default: return in_folder ? Media::frames : Media::images;
+    case FileType::table:
+      return Media::skeletons;
+    default:
+      return in_folder ? Media::frames : Media::images;
   }
 }
 
@@ -87,9 +92,12 @@ class ImageFinder {
   /// The only image of that name, or the only one in a folder of the same name.
   std::optional<fs::path> find(const std::string& id) const {
     std::vector<fs::path> found;
-    for (auto [at, end] = by_stem_.equal_range(std::string(stem_of(id))); at != end; ++at) found.push_back(at->second);
+    for (auto [at, end] = by_stem_.equal_range(std::string(stem_of(id))); at != end; ++at)
+      found.push_back(at->second);
     if (found.size() > 1) {
-      std::erase_if(found, [&](const fs::path& path) { return path.parent_path().filename() != fs::path(id).parent_path().filename(); });
+      std::erase_if(found, [&](const fs::path& path) {
+        return path.parent_path().filename() != fs::path(id).parent_path().filename();
+      });
     }
     return found.size() == 1 ? std::optional(found[0]) : std::nullopt;
   }
@@ -117,7 +125,8 @@ void read_manifest(Source& source) {
       continue;
     }
     if (source.items.empty()) source.media = listed_media(source, files[0], files[0] != path);
-    if (input_kind(source.media) == InputKind::table || source.media == Media::boxes) fail<UsageError>("a manifest cannot list {}", name_of(source.media));
+    if (input_kind(source.media) == InputKind::table || source.media == Media::boxes)
+      fail<UsageError>("a manifest cannot list {}", name_of(source.media));
 
     const Interval interval = has_intervals ? interval_at(csv, row) : Interval();
     Item item{csv.text(row, id_column), label_or_none(csv.text(row, label_column)), csv.text(row, group_column)};
@@ -128,7 +137,8 @@ void read_manifest(Source& source) {
     if (input_kind(source.media) == InputKind::image) {
       for (const fs::path& file : files) item.inputs.push_back(make_input(source.media, {file}));
     } else {
-      item.inputs.push_back(make_input(source.media == Media::videos && files[0] != path ? Media::frames : source.media, files));
+      item.inputs.push_back(
+          make_input(source.media == Media::videos && files[0] != path ? Media::frames : source.media, files));
       item.inputs[0].interval = interval;
       if (!interval.whole() && item.group.empty()) item.folder = listed;  // Parts of one recording stay together.
     }
@@ -140,17 +150,21 @@ void read_table(Source& source) {
   FeatureTable& table = source.table = read_feature_table(source.spec.path);
   table.by_class = table.by_class && source.spec.role != SourceSpec::Role::main && source.spec.media != "table";
   source.media = table.by_class || source.spec.media == "attributes" ? Media::attributes : Media::table;
-  if (source.spec.features.empty() && rows_are_shares(table.features)) source.spec.features = "table:kind=histogram";
+  if (source.spec.features.empty() && rows_are_shares(table.features))
+    source.spec.features = "table:kind=histogram";
 
   static const boost::regex sample_of_item(R"((.+)#\d+)");  // As --export numbers the views of an object.
   const std::size_t digits = std::to_string(table.features.rows()).size();
   for (int row = 0; row < table.features.rows(); ++row) {
-    std::string id = table.by_class ? table.labels[row] : table.ids.empty() ? fmt::format("{:0{}}", row + 1, digits) : table.ids[row];
+    std::string id = table.by_class      ? table.labels[row]
+                     : table.ids.empty() ? fmt::format("{:0{}}", row + 1, digits)
+                                         : table.ids[row];
     boost::smatch match;
     const bool sample = id.find('#') != std::string::npos && boost::regex_match(id, match, sample_of_item);
     if (sample) id = match.str(1);
     if (!sample || source.items.empty() || source.items.back().id != id) {
-      source.items.push_back({id, table.labels.empty() ? "" : label_or_none(table.labels[row]), table.groups.empty() ? "" : table.groups[row]});
+      source.items.push_back({id, table.labels.empty() ? "" : label_or_none(table.labels[row]),
+                              table.groups.empty() ? "" : table.groups[row]});
     }
     source.items.back().table_rows.push_back(row);
   }
@@ -160,7 +174,8 @@ void add_box_items(Source& source, const fs::path& root, const Strings& box_file
   ImageFinder images(root, image_files);
   if (images.empty() && source.spec.role != SourceSpec::Role::paired) {
     std::vector<Skipped> ignored;
-    for (const fs::path& folder : {root / "../images", root / "../JPEGImages", root == source.spec.path ? fs::path() : root}) {
+    for (const fs::path& folder :
+         {root / "../images", root / "../JPEGImages", root == source.spec.path ? fs::path() : root}) {
       if (images.empty() && fs::is_directory(folder)) images.add(folder.lexically_normal(), walk(folder, ignored));
     }
   }

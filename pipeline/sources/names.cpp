@@ -64,7 +64,8 @@ bool group_by_scheme(Source& source, const NamingScheme& scheme) {
     classes_in[groups[i]].insert(item.label);
     classes.insert(name_key(item.label));
   }
-  if (2 * std::ranges::count(groups, "") >= std::ssize(groups) || std::set(groups.begin(), groups.end()).size() < 2) return false;
+  if (2 * std::ranges::count(groups, "") >= std::ssize(groups) || std::set(groups.begin(), groups.end()).size() < 2)
+    return false;
   for (std::size_t i = 0; i < groups.size(); ++i) {
     Item& item = source.items[i];
     item.group = &scheme == &kSchemes[1] ? without_class(groups[i], classes) : groups[i];
@@ -100,7 +101,8 @@ void attach_images(const Source& main, Source& boxes, const std::vector<Indices>
     for (const int twin : twins_of[i]) {
       Input& box = boxes.items[twin].inputs[0];
       if (inputs.size() == 1 && inputs[0].kind == InputKind::image) box.files = inputs[0].files;
-      if (box.files.empty()) fail("the boxes in {} need images: as the main source, or beside them", boxes.spec.path.string());
+      if (box.files.empty())
+        fail("the boxes in {} need images: as the main source, or beside them", boxes.spec.path.string());
     }
   }
 }
@@ -123,7 +125,8 @@ void label_by_name(Source& source, const std::string& regex) {
     const bool hidden = std::ranges::any_of(split(source.items[i].id, '/'), is_unlabelled_name);
     source.items[i].label = hidden ? "" : labels[i];
   }
-  if (unmatched > 0) source.notes.push_back(fmt::format("--label does not match {}, left unlabelled", counted(unmatched, "name")));
+  if (unmatched > 0)
+    source.notes.push_back(fmt::format("--label does not match {}, left unlabelled", counted(unmatched, "name")));
 }
 
 void group_by_name(Source& source, const std::string& regex) {
@@ -138,23 +141,28 @@ void group_by_name(Source& source, const std::string& regex) {
     }
     if (source.spec.role != SourceSpec::Role::main) return;
     if (matched == 0) fail("--group '{}' matches no id, such as '{}'", regex, source.items[0].id);
-    if (matched < source.items.size()) source.notes.push_back(fmt::format("--group does not match {}, left ungrouped", counted(source.items.size() - matched, "id")));
+    if (matched < source.items.size())
+      source.notes.push_back(
+          fmt::format("--group does not match {}, left ungrouped", counted(source.items.size() - matched, "id")));
     return;
   }
   if (std::ranges::any_of(source.items, [](const Item& item) { return !item.group.empty(); })) return;
   for (const NamingScheme& scheme : kSchemes) {
     if (!group_by_scheme(source, scheme)) continue;
-    if (source.spec.role != SourceSpec::Role::paired) source.notes.push_back(fmt::format("grouped by {}", scheme.grouped_by));
+    if (source.spec.role != SourceSpec::Role::paired)
+      source.notes.push_back(fmt::format("grouped by {}", scheme.grouped_by));
     return;
   }
 }
 
 std::vector<Indices> pair_items(const Source& main, Source& twins) {
-  const auto numbered = [](const Source& source) { return source.table.features.size() > 0 && source.table.ids.empty(); };
+  const auto numbered = [](const Source& source) {
+    return source.table.features.size() > 0 && source.table.ids.empty();
+  };
   const auto own_items = static_cast<std::size_t>(std::ranges::count(main.items, false, &Item::external));
   if ((numbered(main) || numbered(twins)) && own_items != twins.items.size()) {
-    fail("{} and {} pair by row, having no ids, but hold {} and {} items; add an id column", main.spec.path.string(),
-         twins.spec.path.string(), own_items, twins.items.size());
+    fail("{} and {} pair by row, having no ids, but hold {} and {} items; add an id column",
+         main.spec.path.string(), twins.spec.path.string(), own_items, twins.items.size());
   }
   const Lookup by_id = lookup_by(main, id_key);
   const Lookup by_stem = lookup_by(main, stem_key);
@@ -167,9 +175,11 @@ std::vector<Indices> pair_items(const Source& main, Source& twins) {
   const auto owners_of = [&](const Item& twin) -> Indices {
     if (const auto same = by_id.find(id_key(twin.id)); same != by_id.end()) return same->second;
     const std::string stem = stem_key(twin.id);
-    if (const auto same = by_stem.find(stem); same != by_stem.end() && same->second.size() == 1 && twin_stems.at(stem).size() == 1) {
+    if (const auto same = by_stem.find(stem);
+        same != by_stem.end() && same->second.size() == 1 && twin_stems.at(stem).size() == 1) {
       const std::string& label = main.items[same->second[0]].label;
-      if (!names_repeat || label.empty() || twin.label.empty() || name_key(label) == name_key(twin.label)) return same->second;
+      if (!names_repeat || label.empty() || twin.label.empty() || name_key(label) == name_key(twin.label))
+        return same->second;
     }
     const auto same = by_capture.find(capture(twin.id));
     return same != by_capture.end() && !same->first.empty() ? same->second : Indices();
@@ -179,8 +189,10 @@ std::vector<Indices> pair_items(const Source& main, Source& twins) {
     for (const int owner : owners_of(twins.items[t])) twins_of[owner].push_back(t);
   }
   if (std::ranges::all_of(twins_of, &Indices::empty)) {
-    fail("no item of {} pairs with a main item: ids are like '{}' there and '{}' here; give --pair-by REGEX, or use --unpaired",
-         twins.spec.path.string(), twins.items[0].id, main.items[0].id);
+    fail(
+        "no item of {} pairs with a main item: ids are like '{}' there and '{}' here; give --pair-by REGEX, or use "
+        "--unpaired",
+        twins.spec.path.string(), twins.items[0].id, main.items[0].id);
   }
   if (twins.media == Media::boxes) attach_images(main, twins, twins_of);
   return twins_of;

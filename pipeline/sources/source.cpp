@@ -8,10 +8,14 @@ namespace {
 
 std::string default_recipe(Media media) {
   switch (input_kind(media)) {
-    case InputKind::table: return "table";
-    case InputKind::skeleton: return "joint-trajectory";
-    case InputKind::video: return "dinov2-small+hof";
-    default: return "dinov2-small";
+    case InputKind::table:
+      return "table";
+    case InputKind::skeleton:
+      return "joint-trajectory";
+    case InputKind::video:
+      return "dinov2-small+hof";
+    default:
+      return "dinov2-small";
   }
 }
 
@@ -27,13 +31,15 @@ void sort_and_check_ids(Source& source) {
     if (!item.table_rows.empty()) return fmt::format("row {}", item.table_rows[0] + 1);
     return item.inputs[0].files.empty() ? std::string("an entry") : item.inputs[0].files[0].string();
   };
-  fail("{}: {} and {} have the same id, '{}'; rename or remove one", source.spec.path.string(), place(*clash), place(*(clash + 1)), clash->id);
+  fail("{}: {} and {} have the same id, '{}'; rename or remove one", source.spec.path.string(), place(*clash),
+       place(*(clash + 1)), clash->id);
 }
 
 }  // namespace
 
 const Strings& media_names() {
-  static const Strings names{"images", "views", "frames", "videos", "meshes", "skeletons", "boxes", "attributes", "table"};
+  static const Strings names{"images",    "views", "frames",     "videos", "meshes",
+                             "skeletons", "boxes", "attributes", "table"};
   return names;
 }
 
@@ -46,12 +52,17 @@ Media media_named(std::string_view name) {
 InputKind input_kind(Media media) {
   switch (media) {
     case Media::frames:
-    case Media::videos: return InputKind::video;
-    case Media::meshes: return InputKind::mesh;
-    case Media::skeletons: return InputKind::skeleton;
+    case Media::videos:
+      return InputKind::video;
+    case Media::meshes:
+      return InputKind::mesh;
+    case Media::skeletons:
+      return InputKind::skeleton;
     case Media::attributes:
-    case Media::table: return InputKind::table;
-    default: return InputKind::image;
+    case Media::table:
+      return InputKind::table;
+    default:
+      return InputKind::image;
   }
 }
 
@@ -68,7 +79,9 @@ Source scan_source(const SourceSpec& spec, const ScanOptions& options) {
     read_tree(source, options);
   }
   if (source.items.empty()) {
-    if (source.skipped.empty()) fail("{} holds no {}", spec.path.string(), spec.media.empty() ? "images, videos, meshes, skeletons or boxes" : spec.media);
+    if (source.skipped.empty())
+      fail("{} holds no {}", spec.path.string(),
+           spec.media.empty() ? "images, videos, meshes, skeletons or boxes" : spec.media);
     fail("{} holds nothing usable: {}: {}", spec.path.string(), source.skipped[0].path, source.skipped[0].reason);
   }
   sort_and_check_ids(source);
@@ -89,8 +102,8 @@ Recipe choose_recipe(const Source& source, const Recipe& inherited) {
     for (const ExtractorType& type : extractor_types()) {
       if (contains(type.reads, kind)) fitting.push_back(type.name);
     }
-    fail<UsageError>("the recipe {} cannot read the {} in {}; use one of {}", source.spec.features, name_of(source.media),
-                     source.spec.path.string(), join(fitting));
+    fail<UsageError>("the recipe {} cannot read the {} in {}; use one of {}", source.spec.features,
+                     name_of(source.media), source.spec.path.string(), join(fitting));
   }
   if (recipe[0].type->name == "dap" && (!source.table.by_class || source.spec.role == SourceSpec::Role::main)) {
     fail<UsageError>("dap needs a privileged table with a `class` column and one row for each class");

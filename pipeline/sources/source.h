@@ -15,14 +15,14 @@ InputKind input_kind(Media media);
 
 struct Item {
   std::string id;
-  std::string label{};   ///< Empty if it has none.
-  std::string group{};   ///< A subject or source video, which items of other sources may share.
-  std::string folder{};  ///< A folder that ties it to other items of this source.
+  std::string label{};          ///< Empty if it has none.
+  std::string group{};          ///< A subject or source video, which items of other sources may share.
+  std::string folder{};         ///< A folder that ties it to other items of this source.
   std::vector<Input> inputs{};  ///< One, or one for each view.
   Indices table_rows{};         ///< In place of inputs, for ready-made features.
-  bool test = false;      ///< In a given test set.
-  bool external = false;  ///< Came from --test.
-  bool wanted = true;     ///< Part of this experiment. The others still shape the vocabulary.
+  bool test = false;            ///< In a given test set.
+  bool external = false;        ///< Came from --test.
+  bool wanted = true;           ///< Part of this experiment. The others still shape the vocabulary.
 };
 
 struct Skipped {

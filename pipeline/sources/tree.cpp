@@ -19,8 +19,12 @@ Part part_named(std::string_view folder) {
   return name == "test" || name == "testing" ? Part::test : Part::none;
 }
 
-std::string_view first_folder(std::string_view path) { return path.substr(0, path.find('/') == std::string_view::npos ? 0 : path.find('/')); }
-std::string_view parent_of(std::string_view path) { return path.substr(0, path.rfind('/') == std::string_view::npos ? 0 : path.rfind('/')); }
+std::string_view first_folder(std::string_view path) {
+  return path.substr(0, path.find('/') == std::string_view::npos ? 0 : path.find('/'));
+}
+std::string_view parent_of(std::string_view path) {
+  return path.substr(0, path.rfind('/') == std::string_view::npos ? 0 : path.rfind('/'));
+}
 
 /// Where a path lies in the tree.
 struct Place {
@@ -56,9 +60,11 @@ Place place_of(std::string_view path, bool parts) {
 
 class TreeReader {
  public:
-  TreeReader(Source& source, const ScanOptions& options) : source_(source), options_(options), root_(source.spec.path) {
+  TreeReader(Source& source, const ScanOptions& options)
+      : source_(source), options_(options), root_(source.spec.path) {
     if (!fs::is_directory(root_)) root_ = root_.parent_path();
-    for (std::string& file : root_ == source.spec.path ? walk(root_, source.skipped) : Strings{source.spec.path.filename()}) {
+    for (std::string& file :
+         root_ == source.spec.path ? walk(root_, source.skipped) : Strings{source.spec.path.filename()}) {
       by_type_[type_of(file)].push_back(std::move(file));
     }
   }
@@ -68,12 +74,23 @@ class TreeReader {
     switch (source_.media) {
       case Media::images:
       case Media::views:
-      case Media::frames: add_pictures(); break;
-      case Media::videos: add_files(with_unknown(FileType::video)); break;
-      case Media::meshes: add_files(by_type_[FileType::mesh]); break;
-      case Media::skeletons: add_skeletons(); break;
-      case Media::boxes: add_box_items(source_, root_, joined(FileType::boxes, FileType::keypoints), by_type_[FileType::image]); break;
-      default: fail<UsageError>("{} is a folder, and a table is one file", root_.string());
+      case Media::frames:
+        add_pictures();
+        break;
+      case Media::videos:
+        add_files(with_unknown(FileType::video));
+        break;
+      case Media::meshes:
+        add_files(by_type_[FileType::mesh]);
+        break;
+      case Media::skeletons:
+        add_skeletons();
+        break;
+      case Media::boxes:
+        add_box_items(source_, root_, joined(FileType::boxes, FileType::keypoints), by_type_[FileType::image]);
+        break;
+      default:
+        fail<UsageError>("{} is a folder, and a table is one file", root_.string());
     }
     place_items();
   }
@@ -83,12 +100,15 @@ class TreeReader {
   FileType type_of(const std::string& file) {
     const FileType named = file_type_by_name(file);
     if (named != FileType::table) return named;
-    const std::string kind = fmt::format("{} {}", extension_of(file), file.find('/') == std::string::npos ? "" : "nested");
+    const std::string kind =
+        fmt::format("{} {}", extension_of(file), file.find('/') == std::string::npos ? "" : "nested");
     if (const auto known = sniffed_.find(kind); known != sniffed_.end()) return known->second;
     FileType type = FileType::table;
-    const bool telling = problem_of([&] { type = file_type(root_ / file); }).empty() && fs::file_size(root_ / file) > 0;
+    const bool telling =
+        problem_of([&] { type = file_type(root_ / file); }).empty() && fs::file_size(root_ / file) > 0;
     if (!telling) return FileType::table;
-    if (type == FileType::boxes || type == FileType::skeleton || type == FileType::pose_frame) sniffed_[kind] = type;
+    if (type == FileType::boxes || type == FileType::skeleton || type == FileType::pose_frame)
+      sniffed_[kind] = type;
     return type;
   }
 
@@ -101,18 +121,26 @@ class TreeReader {
   /// Files without a known extension may be media all the same: decoders go by content.
   Strings with_unknown(FileType type) {
     const bool alone = by_type_[type].empty();
-    std::erase_if(by_type_[FileType::unknown], [&](const std::string& file) { return !alone && file.find('/') == std::string::npos && by_type_[type][0].find('/') != std::string::npos; });
+    std::erase_if(by_type_[FileType::unknown], [&](const std::string& file) {
+      return !alone && file.find('/') == std::string::npos && by_type_[type][0].find('/') != std::string::npos;
+    });
     const Strings& strays = by_type_[type == FileType::image ? FileType::video : FileType::image];
-    if (!strays.empty()) source_.notes.push_back(fmt::format("{} of another kind left out, such as {}", counted(strays.size(), "file"), strays[0]));
+    if (!strays.empty())
+      source_.notes.push_back(
+          fmt::format("{} of another kind left out, such as {}", counted(strays.size(), "file"), strays[0]));
     return joined(type, FileType::unknown);
   }
 
   Media detect_media() {
     const auto count = [&](FileType type) { return by_type_[type].size(); };
-    const std::size_t skeletons = count(FileType::skeleton) + count(FileType::pose_frame) + count(FileType::keypoints);
+    const std::size_t skeletons =
+        count(FileType::skeleton) + count(FileType::pose_frame) + count(FileType::keypoints);
     const std::size_t pictures = count(FileType::image) + count(FileType::video);
     const Recipe recipe = source_.spec.features.empty() ? Recipe() : parse_recipe(source_.spec.features);
-    const auto asks_for = [&](InputKind kind) { return std::ranges::any_of(recipe, [&](const RecipePart& part) { return part.reads(kind) && !part.reads(InputKind::image); }); };
+    const auto asks_for = [&](InputKind kind) {
+      return std::ranges::any_of(
+          recipe, [&](const RecipePart& part) { return part.reads(kind) && !part.reads(InputKind::image); });
+    };
     if (count(FileType::mesh) > 0) return Media::meshes;
     if (asks_for(InputKind::skeleton) && skeletons + count(FileType::table) > 0) return Media::skeletons;
     if (count(FileType::boxes) > skeletons && (pictures == 0 || options_.boxes_if_present)) return Media::boxes;
@@ -122,7 +150,9 @@ class TreeReader {
   }
 
   Media picture_media(const Strings& files) const {
-    if (options_.trained_on) return options_.trained_on == Media::views || options_.trained_on == Media::frames ? *options_.trained_on : Media::images;
+    if (options_.trained_on)
+      return options_.trained_on == Media::views || options_.trained_on == Media::frames ? *options_.trained_on
+                                                                                         : Media::images;
     static const boost::regex frame_name(R"((.*frame.*\d|(img_?|image_?)?\d{4,})\.\w+)", boost::regex::icase);
     const bool parts = has_parts(files);
     std::set<std::string_view> classes;
@@ -139,11 +169,14 @@ class TreeReader {
       numbered += boost::regex_match(std::string(stem_of(file)), frame_name) ? 1 : -1;
     }
     // One folder in every class, such as images/, groups nothing; but an unpaired class may be a single object.
-    if (nested <= 0 || (folders.size() == classes.size() && source_.spec.role == SourceSpec::Role::main)) return Media::images;
+    if (nested <= 0 || (folders.size() == classes.size() && source_.spec.role == SourceSpec::Role::main))
+      return Media::images;
     return numbered > 0 ? Media::frames : Media::views;
   }
 
-  fs::path full(std::string_view file) const { return root_.native() + (root_.native().ends_with('/') ? "" : "/") + std::string(file); }
+  fs::path full(std::string_view file) const {
+    return root_.native() + (root_.native().ends_with('/') ? "" : "/") + std::string(file);
+  }
 
   void add_files(const Strings& files) {
     source_.items.reserve(source_.items.size() + files.size());
@@ -155,7 +188,8 @@ class TreeReader {
   void add_folder(const std::string& id, std::vector<fs::path> files) {
     Item& item = source_.items.emplace_back(id.empty() ? fs::weakly_canonical(root_).filename().string() : id);
     if (source_.media != Media::views) item.inputs.push_back(make_input(source_.media, files));
-    for (std::size_t i = 0; source_.media == Media::views && i < files.size(); ++i) item.inputs.push_back(make_input(Media::views, {files[i]}));
+    for (std::size_t i = 0; source_.media == Media::views && i < files.size(); ++i)
+      item.inputs.push_back(make_input(Media::views, {files[i]}));
   }
 
   void add_pictures() {
@@ -166,12 +200,14 @@ class TreeReader {
     }
     // A picture that lies directly in a class folder stands alone, unless no folder lies deeper.
     const bool parts = has_parts(files);
-    const bool any_nested = std::ranges::any_of(files, [&](const std::string& file) { return place_of(file, parts).nested; });
+    const bool any_nested =
+        std::ranges::any_of(files, [&](const std::string& file) { return place_of(file, parts).nested; });
     std::map<std::string, std::vector<fs::path>> folders;
     for (const std::string& file : files) {
       const std::string_view parent = parent_of(file);
       const bool class_folder = std::ranges::count(options_.known_classes, name_key(stem_of(parent)), name_key) > 0;
-      const bool alone = !place_of(file, parts).nested && (any_nested || class_folder || (parent.empty() && source_.media == Media::views));
+      const bool alone = !place_of(file, parts).nested &&
+                         (any_nested || class_folder || (parent.empty() && source_.media == Media::views));
       folders[alone ? id_of(file) : std::string(parent)].push_back(full(file));
     }
     for (auto& [id, members] : folders) add_folder(id, std::move(members));
@@ -180,7 +216,9 @@ class TreeReader {
   void add_skeletons() {
     Strings files = joined(FileType::skeleton, FileType::table);
     if (std::ranges::any_of(files, [](const std::string& file) { return file.find('/') != std::string::npos; })) {
-      std::erase_if(files, [&](const std::string& file) { return file.find('/') == std::string::npos && contains(by_type_[FileType::table], file); });
+      std::erase_if(files, [&](const std::string& file) {
+        return file.find('/') == std::string::npos && contains(by_type_[FileType::table], file);
+      });
     }
     add_files(files);
     // OpenPose numbers the frames of a clip, and not the stills.
@@ -195,7 +233,8 @@ class TreeReader {
     std::map<std::string_view, int> clips_in;
     for (const auto& [id, frames] : clips) ++clips_in[parent_of(id)];
     for (const auto& [id, frames] : clips) {
-      const bool own_folder = clips_in[parent_of(id)] == 1 && (id.ends_with('/') || std::ranges::count(id, '/') > 1);
+      const bool own_folder =
+          clips_in[parent_of(id)] == 1 && (id.ends_with('/') || std::ranges::count(id, '/') > 1);
       add_folder(own_folder ? std::string(parent_of(id)) : id, frames);
     }
     for (const std::string& file : by_type_[FileType::keypoints]) add_stills(file);
@@ -204,7 +243,8 @@ class TreeReader {
   void add_stills(const std::string& file) {
     const std::string problem = problem_of([&] {
       for (auto& [image, poses] : read_coco_keypoints(full(file))) {
-        source_.items.emplace_back(id_of((fs::path(file).parent_path() / image).string())).inputs.push_back({.kind = InputKind::skeleton, .poses = std::move(poses)});
+        source_.items.emplace_back(id_of((fs::path(file).parent_path() / image).string()))
+            .inputs.push_back({.kind = InputKind::skeleton, .poses = std::move(poses)});
       }
     });
     if (!problem.empty()) source_.skipped.emplace_back(full(file), problem);
@@ -215,7 +255,8 @@ class TreeReader {
     Strings ids(source_.items.size());
     std::ranges::transform(source_.items, ids.begin(), &Item::id);
     const bool parts = has_parts(ids);
-    const bool flat = std::ranges::none_of(ids, [](const std::string& id) { return id.find('/') != std::string::npos; });
+    const bool flat =
+        std::ranges::none_of(ids, [](const std::string& id) { return id.find('/') != std::string::npos; });
     Part tested = Part::none;
     std::map<std::string_view, std::set<std::string_view>> folders_of;
     for (const std::string& id : ids) {
@@ -228,9 +269,12 @@ class TreeReader {
       const Place place = place_of(ids[i], parts);
       item.label = flat && source_.spec.role == SourceSpec::Role::unpaired ? std::string_view(ids[i]) : place.label;
       item.test = place.part == Part::test || (place.part == Part::validation && tested == Part::validation);
-      if (place.nested && !place.label.empty() && folders_of[place.label].size() > (parts ? 3 : 1)) item.folder = parent_of(ids[i]);
+      if (place.nested && !place.label.empty() && folders_of[place.label].size() > (parts ? 3 : 1))
+        item.folder = parent_of(ids[i]);
     }
-    if (tested != Part::none) source_.notes.push_back(fmt::format("the given split is used, with the {} folder for testing", tested == Part::test ? "test" : "validation"));
+    if (tested != Part::none)
+      source_.notes.push_back(fmt::format("the given split is used, with the {} folder for testing",
+                                          tested == Part::test ? "test" : "validation"));
   }
 
   Source& source_;

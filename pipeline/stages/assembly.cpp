@@ -14,10 +14,12 @@ using Role = SourceSpec::Role;
 class Ties {
  public:
   explicit Ties(const Study& study) {
-    for (const Source& source : study.sources) firsts_.push_back(firsts_.back() + static_cast<int>(source.items.size()));
+    for (const Source& source : study.sources)
+      firsts_.push_back(firsts_.back() + static_cast<int>(source.items.size()));
     sets_ = boost::disjoint_sets_with_storage<>(firsts_.back());
     for (std::size_t s = 0; s < study.sources.size(); ++s) {
-      if (study.sources[s].spec.role != Role::paired && !study.sources[s].table.by_class) tie_source(study.sources[s], s);
+      if (study.sources[s].spec.role != Role::paired && !study.sources[s].table.by_class)
+        tie_source(study.sources[s], s);
       for (int i = 0; i < std::ssize(study.twins_of[s]); ++i) {
         for (const int twin : study.twins_of[s][i]) {
           sets_.union_set(i, firsts_[s] + twin);
@@ -48,12 +50,15 @@ class Ties {
       if (!item.folder.empty()) tie(firsts_[number] + i, Hasher().add(number).add(item.folder).digest());
       std::vector<Digest> contents;
       for (const Input& input : item.inputs) contents.push_back(input.content);
-      for (const int row : item.table_rows) contents.push_back(digest_of(bytes_of(source.table.features.row(row).data(), source.table.features.cols())));
+      for (const int row : item.table_rows)
+        contents.push_back(
+            digest_of(bytes_of(source.table.features.row(row).data(), source.table.features.cols())));
       std::erase(contents, Digest());
       for (const Digest& content : contents) {
         const int first = tie(firsts_[number] + i, content) - firsts_[number];
         const Item& other = source.items[first >= 0 ? first : i];
-        if (!item.label.empty() && !other.label.empty() && other.label != item.label && name_key(other.label) != name_key(item.label)) {
+        if (!item.label.empty() && !other.label.empty() && other.label != item.label &&
+            name_key(other.label) != name_key(item.label)) {
           conflicts_.push_back(fmt::format("{} = {}", other.id, item.id));
         }
       }
@@ -68,12 +73,17 @@ class Ties {
 
 /// Whether two sources' columns mean the same: one recipe, however frames or views are drawn for it.
 bool in_same_space(const Source& main, const Source& other) {
-  if (main.table.features.size() > 0 || other.table.features.size() > 0) return main.table.features.cols() == other.table.features.cols();
+  if (main.table.features.size() > 0 || other.table.features.size() > 0)
+    return main.table.features.cols() == other.table.features.cols();
   const auto space = [](const Source& source, const RecipePart& part) {
-    const bool flow = input_kind(source.media) == InputKind::video && part.options.has("input") && part.options.text("input") == "flow";
-    return part.identity(InputKind::image) + (flow ? "flow" : "") + (part.options.has("weights") ? part.options.text("weights") : "");
+    const bool flow = input_kind(source.media) == InputKind::video && part.options.has("input") &&
+                      part.options.text("input") == "flow";
+    return part.identity(InputKind::image) + (flow ? "flow" : "") +
+           (part.options.has("weights") ? part.options.text("weights") : "");
   };
-  return std::ranges::equal(main.recipe, other.recipe, [&](const RecipePart& a, const RecipePart& b) { return space(main, a) == space(other, b); });
+  return std::ranges::equal(main.recipe, other.recipe, [&](const RecipePart& a, const RecipePart& b) {
+    return space(main, a) == space(other, b);
+  });
 }
 
 /// One row for each wanted item, and no columns.
@@ -89,7 +99,8 @@ ItemView side_by_side(const ItemView& left, const ItemView& right) {
   both.view.x.leftCols(left.view.x.cols()) = mean_rows(left.view.x, left.rows_of);
   both.view.x.rightCols(right.view.x.cols()) = mean_rows(right.view.x, right.rows_of);
   both.view.layout.insert(both.view.layout.end(), right.view.layout.begin(), right.view.layout.end());
-  for (int i = 0; i < std::ssize(left.rows_of); ++i) both.rows_of.emplace_back(left.rows_of[i].empty() || right.rows_of[i].empty() ? 0 : 1, i);
+  for (int i = 0; i < std::ssize(left.rows_of); ++i)
+    both.rows_of.emplace_back(left.rows_of[i].empty() || right.rows_of[i].empty() ? 0 : 1, i);
   return both;
 }
 
@@ -101,8 +112,12 @@ bool Assembly::has_fixed_test() const {
 
 Assembly assemble(const Study& study, std::vector<Extracted> features, const Experiment& experiment) {
   const bool planning = features.empty();
-  const auto view_of = [&](std::size_t s) { return planning ? placeholder(study.sources[s]) : std::move(features[s].items); };
-  const auto usable = [](const ItemView& view) { return indices_where(std::ssize(view.rows_of), [&](int i) { return !view.rows_of[i].empty(); }); };
+  const auto view_of = [&](std::size_t s) {
+    return planning ? placeholder(study.sources[s]) : std::move(features[s].items);
+  };
+  const auto usable = [](const ItemView& view) {
+    return indices_where(std::ssize(view.rows_of), [&](int i) { return !view.rows_of[i].empty(); });
+  };
   Ties ties(study);
   Assembly result{{{study.classes, {}, {}}, view_of(0)}, {}};
   Dataset& data = result.data;
@@ -121,7 +136,8 @@ Assembly assemble(const Study& study, std::vector<Extracted> features, const Exp
     const Indices own = usable(view);
     if (source.table.by_class) {
       if (data.attributes) fail<UsageError>("give one class-attribute table, with the columns of all");
-      data.attributes = {take(source.table.features, view.rows(own).first), take(study.labels_of(source), own), source.recipe[0].type->name == "dap"};
+      data.attributes = {take(source.table.features, view.rows(own).first), take(study.labels_of(source), own),
+                         source.recipe[0].type->name == "dap"};
       if (planning) data.attributes->values = source.table.features.topRows(std::ssize(own));
     } else if (source.spec.role == Role::paired) {
       std::vector<Indices> rows_of;
@@ -133,11 +149,15 @@ Assembly assemble(const Study& study, std::vector<Extracted> features, const Exp
       view.rows_of = take(view.rows_of, own);
       Collection& collection = data.unpaired.emplace_back(std::move(view), take(study.labels_of(source), own));
       for (const int i : own) collection.sets.push_back(ties.set_of(s, i));
+      collection.resembles = find_near_copies(data, collection.items);
     }
   }
-  if (data.paired && data.attributes) fail<UsageError>("a class-attribute table takes the place of a paired source; give one or the other");
-  data.pair_within_class = experiment.options.flag("pair-within-class") && !data.paired && !data.attributes && !data.unpaired.empty();
-  if (!ties.conflicts().empty()) result.notes.push_back("identical items have different labels: " + some_of(ties.conflicts()));
+  if (data.paired && data.attributes)
+    fail<UsageError>("a class-attribute table takes the place of a paired source; give one or the other");
+  data.pair_within_class =
+      experiment.options.flag("pair-within-class") && !data.paired && !data.attributes && !data.unpaired.empty();
+  if (!ties.conflicts().empty())
+    result.notes.push_back("identical items have different labels: " + some_of(ties.conflicts()));
   return result;
 }
 

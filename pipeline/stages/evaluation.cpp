@@ -30,7 +30,9 @@ Matrix json_matrix(const Json& json) {
 
 std::string encode_result(const Result& result) {
   std::string bytes;
-  Json::to_cbor({matrix_json(result.scores), matrix_json(result.training_scores), result.settings, result.seconds, result.validation, result.converged}, bytes);
+  Json::to_cbor({matrix_json(result.scores), matrix_json(result.training_scores), result.settings, result.seconds,
+                 result.validation, result.converged},
+                bytes);
   return bytes;
 }
 
@@ -40,7 +42,8 @@ Result decode_result(std::string_view bytes) {
 }
 
 bool reads_privileged(const Contender& contender) {
-  return contender.kind != Kind::main_only && (contender.method->needs.privileged || contender.method->name == "auto");
+  return contender.kind != Kind::main_only &&
+         (contender.method->needs.privileged || contender.method->name == "auto");
 }
 
 /// The training sets of one trial, built when first needed, so that its methods share their coordinates.
@@ -50,7 +53,13 @@ class TrialSets {
       : data_(data),
         trial_(trial),
         options_{experiment.options.integer("privileged-per-class"), with_unlabelled,
-                 Hasher().add(experiment.options.integer("seed")).add(trial.repeat).add(trial.task.positive).add(trial.task.negative).digest().low} {}
+                 Hasher()
+                     .add(experiment.options.integer("seed"))
+                     .add(trial.repeat)
+                     .add(trial.task.positive)
+                     .add(trial.task.negative)
+                     .digest()
+                     .low} {}
 
   Context& context_for(const Contender& contender) {
     const Kind kind = contender.kind;
@@ -71,20 +80,25 @@ class TrialSets {
   std::map<Kind, Context> contexts_;
 };
 
-Result run_contender(const Dataset& data, const Trial& trial, const Contender& contender, Context& context, const TrainOptions& options) {
+Result run_contender(const Dataset& data, const Trial& trial, const Contender& contender, Context& context,
+                     const TrainOptions& options) {
   const Stopwatch watch;
   const Fit fit = contender.method->train(context, options);
   const double seconds = watch.seconds();
   const ItemView* const twins = data.paired ? &*data.paired : nullptr;
   return {score_items(fit.model, data.main, trial.split.test, twins),
           trial.repeat == 0 ? score_items(fit.model, data.main, trial.split.train, twins) : Matrix(),
-          fit.settings, seconds, fit.validation, fit.converged};
+          fit.settings,
+          seconds,
+          fit.validation,
+          fit.converged};
 }
 
 void measure(Result& result, const Indices& labels, bool binary) {
   if (result.scores.size() == 0) return;
   result.accuracy = accuracy(result.scores, labels);
-  result.average_precision = binary ? average_precision(result.scores.col(1) - result.scores.col(0), labels, 1) : mean_average_precision(result.scores, labels);
+  result.average_precision = binary ? average_precision(result.scores.col(1) - result.scores.col(0), labels, 1)
+                                    : mean_average_precision(result.scores, labels);
 }
 
 }  // namespace
@@ -103,29 +117,40 @@ DataDigests::DataDigests(const Dataset& data) {
     return sets;
   };
   Hasher hasher;
-  add_view(hasher.add(learner_version()).add(data.population.labels).add(renumbered(data.population.sets)), data.main);
+  add_view(hasher.add(learner_version()).add(data.population.labels).add(renumbered(data.population.sets)),
+           data.main);
   main = hasher.digest();
   if (data.paired) add_view(hasher.add("paired"), *data.paired);
-  for (const Collection& collection : data.unpaired) add_view(hasher.add(collection.labels).add(renumbered(collection.sets)), collection.items);
+  for (const Collection& collection : data.unpaired)
+    add_view(hasher.add(collection.labels).add(renumbered(collection.sets)), collection.items);
   if (const auto& attributes = data.attributes) {
-    hasher.add(bytes_of(attributes->values.data(), attributes->values.size())).add(attributes->labels).add(attributes->predicted);
+    hasher.add(bytes_of(attributes->values.data(), attributes->values.size()))
+        .add(attributes->labels)
+        .add(attributes->predicted);
   }
   privileged = hasher.add(data.pair_within_class).digest();
 }
 
 TrainOptions train_options(const Experiment& experiment, const Method& method, int repeat) {
   const Options& options = experiment.options;
-  return {experiment.grid_of(method), options.integer("folds"), options.integer("fold-repeats"), Hasher().add(options.integer("seed")).add(repeat).digest().low};
+  return {experiment.grid_of(method), options.integer("folds"), options.integer("fold-repeats"),
+          Hasher().add(options.integer("seed")).add(repeat).digest().low};
 }
 
-Digest training_key(const DataDigests& data, const Contender& contender, const TrainOptions& options, const Experiment& experiment) {
+Digest training_key(const DataDigests& data, const Contender& contender, const TrainOptions& options,
+                    const Experiment& experiment) {
   Hasher hasher;
-  hasher.add(reads_privileged(contender) ? data.privileged : data.main).add(contender.name).add(options.folds).add(options.fold_repeats).add(options.seed);
+  hasher.add(reads_privileged(contender) ? data.privileged : data.main)
+      .add(contender.name)
+      .add(options.folds)
+      .add(options.fold_repeats)
+      .add(options.seed);
   for (const auto& [key, values] : options.grid) hasher.add(key).add(values);
   return hasher.add(experiment.options.integer("privileged-per-class")).digest();
 }
 
-Results evaluate(const Assembly& assembly, const Plan& plan, const Experiment& experiment, Cache& cache, const Share& share) {
+Results evaluate(const Assembly& assembly, const Plan& plan, const Experiment& experiment, Cache& cache,
+                 const Share& share) {
   const Dataset& data = assembly.data;
   const std::size_t width = plan.contenders.size();
   Results results(plan.trials.size(), std::vector<Result>(width));
@@ -133,16 +158,25 @@ Results evaluate(const Assembly& assembly, const Plan& plan, const Experiment& e
   std::vector<Digest> keys(plan.trials.size() * width);
   std::vector<Digest> trial_keys;
   for (const auto& [task, name, size, repeat, split, number] : plan.trials) {
-    trial_keys.push_back(Hasher().add(task.positive).add(task.negative).add(split.train).add(split.unlabelled).add(split.test).digest());
+    trial_keys.push_back(Hasher()
+                             .add(task.positive)
+                             .add(task.negative)
+                             .add(split.train)
+                             .add(split.unlabelled)
+                             .add(split.test)
+                             .digest());
   }
   for (std::size_t c = 0; c < width; ++c) {
     const Contender& contender = plan.contenders[c];
-    std::vector<Matrix> given = contender.kind == Kind::external ? read_scores(contender.scores, plan.trials, assembly) : std::vector<Matrix>();
+    std::vector<Matrix> given = contender.kind == Kind::external
+                                    ? read_scores(contender.scores, plan.trials, assembly)
+                                    : std::vector<Matrix>();
     for (std::size_t t = 0; t < plan.trials.size(); ++t) {
       if (contender.kind == Kind::external) {
         results[t][c].scores = std::move(given[t]);
       } else {
-        const Digest training = training_key(digests, contender, train_options(experiment, *contender.method, plan.trials[t].repeat), experiment);
+        const Digest training = training_key(
+            digests, contender, train_options(experiment, *contender.method, plan.trials[t].repeat), experiment);
         keys[t * width + c] = Hasher().add(training).add(trial_keys[t]).digest();
       }
     }
@@ -157,7 +191,9 @@ Results evaluate(const Assembly& assembly, const Plan& plan, const Experiment& e
   std::vector<Indices> missing(plan.trials.size());
   std::size_t count = 0;
   for (std::size_t t = 0; t < missing.size(); ++t) {
-    if (t % share.count == share.index) missing[t] = indices_where(std::ssize(plan.contenders), [&](int c) { return results[t][c].scores.size() == 0; });
+    if (t % share.count == share.index)
+      missing[t] =
+          indices_where(std::ssize(plan.contenders), [&](int c) { return results[t][c].scores.size() == 0; });
     count += missing[t].size();
   }
   const Stopwatch watch;
@@ -166,15 +202,18 @@ Results evaluate(const Assembly& assembly, const Plan& plan, const Experiment& e
     parallel_for(plan.trials.size(), [&](std::size_t t) {
       const Trial& trial = plan.trials[t];
       TrialSets sets(data, trial, experiment, std::ranges::any_of(plan.contenders, [](const Contender& one) {
-        return one.method != nullptr && (one.method->needs.uses_unlabelled || one.kind == Kind::placebo);
-      }));
+                       return one.method != nullptr &&
+                              (one.method->needs.uses_unlabelled || one.kind == Kind::placebo);
+                     }));
       for (const int c : missing[t]) {
         const Contender& contender = plan.contenders[c];
-        results[t][c] = run_contender(data, trial, contender, sets.context_for(contender), train_options(experiment, *contender.method, trial.repeat));
+        results[t][c] = run_contender(data, trial, contender, sets.context_for(contender),
+                                      train_options(experiment, *contender.method, trial.repeat));
         store.put(keys[t * width + c], encode_result(results[t][c]));
         progress.advance();
       }
-      for (Result& result : results[t]) measure(result, task_labels(data, trial, trial.split.test), trial.task.binary());
+      for (Result& result : results[t])
+        measure(result, task_labels(data, trial, trial.split.test), trial.task.binary());
     });
   }
   store.flush();
@@ -183,14 +222,17 @@ Results evaluate(const Assembly& assembly, const Plan& plan, const Experiment& e
 }
 
 std::string results_csv(const Plan& plan, const Results& results) {
-  std::string text = "task,repeat,method,accuracy,average_precision,train_items,test_items,converged,settings,seconds\n";
+  std::string text =
+      "task,repeat,method,accuracy,average_precision,train_items,test_items,converged,settings,seconds\n";
   for (std::size_t t = 0; t < results.size(); ++t) {
     const Trial& trial = plan.trials[t];
     for (std::size_t c = 0; c < plan.contenders.size(); ++c) {
       const Result& result = results[t][c];
-      text += csv_line({trial.name, std::to_string(trial.number), plan.contenders[c].name, fmt::format("{:.6f}", result.accuracy),
-                        fmt::format("{:.6f}", result.average_precision), std::to_string(trial.split.train.size()),
-                        std::to_string(trial.split.test.size()), result.converged ? "true" : "false", result.settings, fmt::format("{:.4f}", result.seconds)});
+      text +=
+          csv_line({trial.name, std::to_string(trial.number), plan.contenders[c].name,
+                    fmt::format("{:.6f}", result.accuracy), fmt::format("{:.6f}", result.average_precision),
+                    std::to_string(trial.split.train.size()), std::to_string(trial.split.test.size()),
+                    result.converged ? "true" : "false", result.settings, fmt::format("{:.4f}", result.seconds)});
     }
   }
   return text;

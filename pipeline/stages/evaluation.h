@@ -34,11 +34,13 @@ struct DataDigests {
 };
 
 TrainOptions train_options(const Experiment& experiment, const Method& method, int repeat);
-Digest training_key(const DataDigests& data, const Contender& contender, const TrainOptions& options, const Experiment& experiment);
+Digest training_key(const DataDigests& data, const Contender& contender, const TrainOptions& options,
+                    const Experiment& experiment);
 
-/// Trains and tests every contender on every trial, except where the cache has the result. With a share of the work,
-/// the other results are left empty.
-Results evaluate(const Assembly& assembly, const Plan& plan, const Experiment& experiment, Cache& cache, const Share& share);
+/// Trains and tests every contender on every trial, except where the cache has the result. With a share of the
+/// work, the other results are left empty.
+Results evaluate(const Assembly& assembly, const Plan& plan, const Experiment& experiment, Cache& cache,
+                 const Share& share);
 
 std::string results_csv(const Plan& plan, const Results& results);
 

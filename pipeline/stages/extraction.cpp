@@ -23,11 +23,14 @@ struct Extraction::Channel {
   std::vector<Features> rows{};
   Strings problems{};
 
-  std::size_t position(const Input& input) const { return std::ranges::lower_bound(keys, input.content) - keys.begin(); }
+  std::size_t position(const Input& input) const {
+    return std::ranges::lower_bound(keys, input.content) - keys.begin();
+  }
 
   void look_up(bool keep) {
     std::vector<std::pair<Digest, const Input*>> sorted(inputs.size());
-    std::ranges::transform(inputs, sorted.begin(), [](const Input* input) { return std::pair(input->content, input); });
+    std::ranges::transform(inputs, sorted.begin(),
+                           [](const Input* input) { return std::pair(input->content, input); });
     std::ranges::sort(sorted);
     inputs.clear();
     for (const auto& [key, input] : sorted) {
@@ -51,7 +54,9 @@ struct Extraction::Channel {
 
 namespace {
 
-bool needs_vocabulary(const Source& source) { return std::ranges::any_of(source.recipe, &RecipePart::needs_vocabulary); }
+bool needs_vocabulary(const Source& source) {
+  return std::ranges::any_of(source.recipe, &RecipePart::needs_vocabulary);
+}
 
 Digest content_of(const Input& input, std::span<const FileDigest> files) {
   Hasher hasher;
@@ -61,8 +66,10 @@ Digest content_of(const Input& input, std::span<const FileDigest> files) {
     // A mesh finds its companions by name, and some readers go by the extension.
     if (input.kind == InputKind::mesh && i > 0) hasher.add(input.files[i].filename().native());
   }
-  if (!files.empty() && (input.kind == InputKind::mesh || input.kind == InputKind::skeleton)) hasher.add(extension_of(input.files[0]));
-  if (const auto& box = input.region) hasher.add(std::vector{box->left, box->top, box->right, box->bottom, box->frame_width, box->frame_height});
+  if (!files.empty() && (input.kind == InputKind::mesh || input.kind == InputKind::skeleton))
+    hasher.add(extension_of(input.files[0]));
+  if (const auto& box = input.region)
+    hasher.add(std::vector{box->left, box->top, box->right, box->bottom, box->frame_width, box->frame_height});
   if (!input.interval.whole()) hasher.add(input.interval.start).add(input.interval.end).add(input.interval.seconds);
   return hasher.digest();
 }
@@ -70,8 +77,12 @@ Digest content_of(const Input& input, std::span<const FileDigest> files) {
 Layout table_layout(const Source& source) {
   const Options& options = source.recipe[0].options;
   const std::string kind = options.has("kind") ? options.text("kind") : "columns";
-  if (kind == "histogram" && source.table.features.minCoeff() < 0) fail("{} has negative values, so it holds no histograms", source.spec.path.string());
-  return {{kind == "histogram" ? FeatureKind::histogram : kind == "embedding" ? FeatureKind::embedding : FeatureKind::table, source.table.features.cols()}};
+  if (kind == "histogram" && source.table.features.minCoeff() < 0)
+    fail("{} has negative values, so it holds no histograms", source.spec.path.string());
+  return {{kind == "histogram"   ? FeatureKind::histogram
+           : kind == "embedding" ? FeatureKind::embedding
+                                 : FeatureKind::table,
+           source.table.features.cols()}};
 }
 
 bool pools(const RecipePart& part, InputKind kind) {
@@ -84,7 +95,8 @@ Extracted table_features(const Source& source) {
   for (const Item& item : source.items) result.items.rows_of.push_back(item.wanted ? item.table_rows : Indices());
   if (!pools(source.recipe[0], InputKind::table)) return result;
   result.items.view.x = mean_rows(source.table.features, result.items.rows_of);
-  for (int i = 0; i < std::ssize(source.items); ++i) result.items.rows_of[i].assign(source.items[i].wanted ? 1 : 0, i);
+  for (int i = 0; i < std::ssize(source.items); ++i)
+    result.items.rows_of[i].assign(source.items[i].wanted ? 1 : 0, i);
   return result;
 }
 
@@ -143,7 +155,8 @@ ExtractorContext Extraction::context_for(const Source& source, std::shared_ptr<c
     if (!digest.problem.empty()) fail("the weights are missing: {}", digest.problem);
     return digest.content;
   };
-  context.hub.on_progress = [bar = std::shared_ptr<Progress>(), shown = std::uint64_t{0}](std::uint64_t done, std::uint64_t total) mutable {
+  context.hub.on_progress = [bar = std::shared_ptr<Progress>(), shown = std::uint64_t{0}](
+                                std::uint64_t done, std::uint64_t total) mutable {
     if (!bar) say("extract: downloading {} MB of weights", total >> 20U);
     if (!bar) bar = std::make_shared<Progress>("download, MB", total >> 20U);
     if (done >> 20U > shown) bar->advance((done >> 20U) - std::exchange(shown, done >> 20U));
@@ -157,9 +170,11 @@ std::vector<Extracted> Extraction::run(const std::vector<Vocabularies>& vocabula
   for (std::size_t s = 0; s < sources_.size(); ++s) {
     const Source& source = sources_[s];
     for (std::size_t p = 0; p < source.recipe.size() && input_kind(source.media) != InputKind::table; ++p) {
-      std::unique_ptr<Extractor> extractor = make_extractor(source.recipe[p], context_for(source, vocabularies[s][p]));
+      std::unique_ptr<Extractor> extractor =
+          make_extractor(source.recipe[p], context_for(source, vocabularies[s][p]));
       const std::string identity = extractor->identity();
-      Channel& channel = channels.try_emplace(identity, std::move(extractor), &cache_.store(identity)).first->second;
+      Channel& channel =
+          channels.try_emplace(identity, std::move(extractor), &cache_.store(identity)).first->second;
       channels_of[s].push_back(&channel);
       for (const Item& item : source.items) {
         for (const Input& input : item.inputs) {
@@ -187,14 +202,17 @@ void Extraction::extract_missing(const std::vector<Channel*>& channels) {
   std::map<Digest, const Input*> missing;
   for (const Channel* const channel : channels) {
     for (std::size_t i = 0; i < channel->keys.size(); ++i) {
-      if (channel->states[i] == Channel::State::missing && options_.share.includes(channel->keys[i])) missing.try_emplace(channel->keys[i], channel->inputs[i]);
+      if (channel->states[i] == Channel::State::missing && options_.share.includes(channel->keys[i]))
+        missing.try_emplace(channel->keys[i], channel->inputs[i]);
     }
   }
   std::vector<const Input*> inputs;
   inputs.reserve(missing.size());
   for (const auto& [key, input] : missing) inputs.push_back(input);
   // In the order of the files, and of the parts of a recording.
-  std::ranges::sort(inputs, {}, [](const Input* input) { return std::pair(input->files.empty() ? "" : std::string_view(input->files[0].native()), input->interval.start); });
+  std::ranges::sort(inputs, {}, [](const Input* input) {
+    return std::pair(input->files.empty() ? "" : std::string_view(input->files[0].native()), input->interval.start);
+  });
 
   const Extractor& leader = *channels[0]->extractor;
   const std::size_t batch = std::clamp<std::size_t>(inputs.size() / thread_budget(), 1, leader.batch_size());
@@ -206,7 +224,9 @@ void Extraction::extract_missing(const std::vector<Channel*>& channels) {
     for (const Input* const input : own) {
       for (Channel* const channel : channels) {
         const std::size_t i = channel->position(*input);
-        if (i == channel->keys.size() || channel->keys[i] != input->content || channel->states[i] != Channel::State::missing) continue;
+        if (i == channel->keys.size() || channel->keys[i] != input->content ||
+            channel->states[i] != Channel::State::missing)
+          continue;
         jobs.push_back({channel->extractor.get(), input});
         owners.push_back(channel);
       }
@@ -218,7 +238,8 @@ void Extraction::extract_missing(const std::vector<Channel*>& channels) {
 }
 
 void Extraction::record(Channel& channel, const Input& input, Outcome outcome) {
-  const std::size_t first = std::ranges::lower_bound(first_file_, &input, {}, [](const auto& entry) { return entry.first; })->second;
+  const std::size_t first =
+      std::ranges::lower_bound(first_file_, &input, {}, [](const auto& entry) { return entry.first; })->second;
   for (std::size_t f = 0; f < input.files.size() && outcome.problem.empty(); ++f) {
     if (!is_unchanged(input.files[f], digests_[first + f].stamp)) outcome.problem = "changed while it was read";
   }
@@ -234,8 +255,10 @@ void Extraction::record(Channel& channel, const Input& input, Outcome outcome) {
 Extracted Extraction::assemble(Source& source, const std::vector<Channel*>& channels) const {
   Extracted result;
   Index width = 0;
-  for (const Channel* const channel : channels) width += result.items.view.layout.emplace_back(channel->extractor->block()).width;
-  const bool pooled = std::ranges::any_of(source.recipe, [&](const RecipePart& part) { return pools(part, input_kind(source.media)); });
+  for (const Channel* const channel : channels)
+    width += result.items.view.layout.emplace_back(channel->extractor->block()).width;
+  const bool pooled = std::ranges::any_of(
+      source.recipe, [&](const RecipePart& part) { return pools(part, input_kind(source.media)); });
   result.items.rows_of.resize(source.items.size());
   std::vector<Features> blocks;
   int row_count = 0;
@@ -247,7 +270,8 @@ Extracted Extraction::assemble(Source& source, const std::vector<Channel*>& chan
       if (!item.wanted || input.content == Digest()) continue;
       const auto state_in = [&](const Channel* channel) { return channel->states[channel->position(input)]; };
       const Channel* const worst = std::ranges::max(channels, {}, state_in);
-      if (state_in(worst) == Channel::State::failed) source.skipped.emplace_back(input_name(input, item.id), worst->problems[worst->position(input)]);
+      if (state_in(worst) == Channel::State::failed)
+        source.skipped.emplace_back(input_name(input, item.id), worst->problems[worst->position(input)]);
       if (state_in(worst) == Channel::State::failed || state_in(worst) == Channel::State::missing) continue;
       state = std::max(state.value_or(Channel::State::cached), state_in(worst));
       for (std::size_t c = 0; c < parts.size(); ++c) {
@@ -259,7 +283,8 @@ Extracted Extraction::assemble(Source& source, const std::vector<Channel*>& chan
     if (state) ++(state == Channel::State::cached ? result.cached : result.extracted);
     if (!state || parts.empty()) continue;
     // Parts with different numbers of rows can be joined only by their means.
-    const bool one_row = pooled || std::ranges::any_of(parts, [&](const Features& part) { return part.rows() != parts[0].rows(); });
+    const bool one_row =
+        pooled || std::ranges::any_of(parts, [&](const Features& part) { return part.rows() != parts[0].rows(); });
     Features& block = blocks.emplace_back(one_row ? 1 : parts[0].rows(), width);
     Index column = 0;
     for (const Features& part : parts) {
@@ -280,9 +305,11 @@ Layout planned_layout(const Source& source) {
   if (input_kind(source.media) == InputKind::table) return table_layout(source);
   Layout layout;
   for (const RecipePart& part : source.recipe) {
-    ExtractorContext context{.kind = input_kind(source.media), .file_digest = [](const fs::path&) { return Digest(); }};
+    ExtractorContext context{.kind = input_kind(source.media),
+                             .file_digest = [](const fs::path&) { return Digest(); }};
     if (part.needs_vocabulary()) {
-      context.vocabulary = part.options.has("vocabulary") ? read_vocabulary(part.options.text("vocabulary")) : std::make_shared<Vocabulary>(blank_vocabulary(part));
+      context.vocabulary = part.options.has("vocabulary") ? read_vocabulary(part.options.text("vocabulary"))
+                                                          : std::make_shared<Vocabulary>(blank_vocabulary(part));
     }
     layout.push_back(make_extractor(part, context)->block());
   }
@@ -296,12 +323,14 @@ std::string input_name(const Input& input, const std::string& id) {
 
 void check_skipped(const Source& source, bool strict) {
   if (source.skipped.empty()) return;
-  if (!fs::exists(source.spec.path)) fail("{} has vanished; what was extracted is in the cache", source.spec.path.string());
+  if (!fs::exists(source.spec.path))
+    fail("{} has vanished; what was extracted is in the cache", source.spec.path.string());
   std::size_t inputs = 0;
   for (const Item& item : source.items) inputs += item.wanted ? item.inputs.size() : 0;
   if (!strict && 20 * source.skipped.size() <= inputs) return;
-  fail("{} of {} cannot be used, {}; the first is {}: {}", counted(source.skipped.size(), "file"), source.spec.path.string(),
-       strict ? "and --strict allows none" : "which is over 5%", source.skipped[0].path, source.skipped[0].reason);
+  fail("{} of {} cannot be used, {}; the first is {}: {}", counted(source.skipped.size(), "file"),
+       source.spec.path.string(), strict ? "and --strict allows none" : "which is over 5%", source.skipped[0].path,
+       source.skipped[0].reason);
 }
 
 }  // namespace lupi

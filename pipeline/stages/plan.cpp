@@ -21,30 +21,37 @@ Index width_of(const ItemView& items) {
 /// Why a method cannot run on this data; empty if it can.
 std::string obstacle(const Method& method, const Dataset& data) {
   const bool pairs = data.paired || data.attributes || data.pair_within_class;
-  if (method.needs.privileged && !pairs && data.unpaired.empty()) return "a privileged source (--paired or --unpaired)";
+  if (method.needs.privileged && !pairs && data.unpaired.empty())
+    return "a privileged source (--paired or --unpaired)";
   if (method.needs.pairs && !pairs) return "paired twins (--paired)";
-  if (method.needs.pairs && method.needs.uses_unlabelled && !data.paired) return "twins that unlabelled items can have (--paired)";
-  if (method.needs.unpaired_in_same_space && std::ranges::none_of(data.unpaired, [](const Collection& one) { return one.items.same_space; })) {
+  if (method.needs.pairs && method.needs.uses_unlabelled && !data.paired)
+    return "twins that unlabelled items can have (--paired)";
+  if (method.needs.unpaired_in_same_space &&
+      std::ranges::none_of(data.unpaired, [](const Collection& one) { return one.items.same_space; })) {
     return "an unpaired source with the main source's recipe";
   }
   if (method.needs.twins_at_test) {
     for (std::size_t i = 0; i < data.population.labels.size(); ++i) {
-      if (!data.paired || (data.population.labels[i] != kUnlabelled && data.paired->rows_of[i].empty())) return "a twin for every labelled item, test items included";
+      if (!data.paired || (data.population.labels[i] != kUnlabelled && data.paired->rows_of[i].empty()))
+        return "a twin for every labelled item, test items included";
     }
   }
   const auto differs = [&](const ItemView& view) { return width_of(view) != width_of(data.main); };
-  if (method.needs.equal_width && (data.attributes || (data.paired && differs(*data.paired)) || std::ranges::any_of(data.unpaired, differs, &Collection::items))) {
+  if (method.needs.equal_width && (data.attributes || (data.paired && differs(*data.paired)) ||
+                                   std::ranges::any_of(data.unpaired, differs, &Collection::items))) {
     return fmt::format("privileged features as wide as the main ones, {}", width_of(data.main));
   }
   return "";
 }
 
 ProblemSize size_of(const Dataset& data, const Trial& trial) {
-  ProblemSize size{static_cast<double>(data.main.rows(trial.split.train).first.size()), static_cast<double>(trial.split.unlabelled.size()),
-                   static_cast<double>(width_of(data.main))};
+  ProblemSize size{static_cast<double>(data.main.rows(trial.split.train).first.size()),
+                   static_cast<double>(trial.split.unlabelled.size()), static_cast<double>(width_of(data.main))};
   size.classes = trial.task.binary() ? 2 : static_cast<double>(data.population.classes.size());
   if (data.paired) size.privileged_width = static_cast<double>(width_of(*data.paired));
-  for (const Collection& collection : data.unpaired) size.privileged += static_cast<double>(collection.items.rows(all_indices(std::ssize(collection.labels))).first.size());
+  for (const Collection& collection : data.unpaired)
+    size.privileged +=
+        static_cast<double>(collection.items.rows(all_indices(std::ssize(collection.labels))).first.size());
   return size;
 }
 
@@ -58,9 +65,13 @@ void check_memory(const Dataset& data) {
   // The features, and for each thread a training set with its normalised copy and that copy's folds.
   const double values = static_cast<double>(data.main.view.x.rows()) * static_cast<double>(width_of(data.main));
   const double needed = values * (4 + 14 * thread_budget());
-  const double memory = static_cast<double>(::sysconf(_SC_PHYS_PAGES)) * static_cast<double>(::sysconf(_SC_PAGE_SIZE));
+  const double memory =
+      static_cast<double>(::sysconf(_SC_PHYS_PAGES)) * static_cast<double>(::sysconf(_SC_PAGE_SIZE));
   if (needed > memory) {
-    fail("learning would take about {:.0f} GB, and this machine has {:.0f}; lower --threads, or use a narrower recipe", needed / 1e9, memory / 1e9);
+    fail(
+        "learning would take about {:.0f} GB, and this machine has {:.0f}; lower --threads, or use a narrower "
+        "recipe",
+        needed / 1e9, memory / 1e9);
   }
 }
 
@@ -68,7 +79,8 @@ void choose_contenders(Plan& plan, const Dataset& data, const Experiment& experi
   const bool by_default = !experiment.options.has("methods");
   const bool privileged = data.paired || data.attributes || !data.unpaired.empty();
   double total = 0;
-  for (const std::string& name : by_default ? Strings{"svm", "svm-mmd", "lmibpi", "auto"} : experiment.list("methods")) {
+  for (const std::string& name :
+       by_default ? Strings{"svm", "svm-mmd", "lmibpi", "auto"} : experiment.list("methods")) {
     const Method& method = find_named(methods(), lower(name), "method");
     if (const std::string missing = obstacle(method, data); !missing.empty()) {
       if (by_default) continue;
@@ -80,25 +92,31 @@ void choose_contenders(Plan& plan, const Dataset& data, const Experiment& experi
     }
     const double seconds = estimated_seconds(method, data, plan.trials);
     if (by_default && method.needs.privileged && seconds > kLongestDefaultSeconds) {
-      plan.notes.push_back(fmt::format("{} is left out, since it would take about {}; name it in --methods to run it", method.name, duration_text(seconds)));
+      plan.notes.push_back(
+          fmt::format("{} is left out, since it would take about {}; name it in --methods to run it", method.name,
+                      duration_text(seconds)));
       continue;
     }
     total += seconds;
     experiment.grid_of(method);
     plan.contenders.push_back({method.name, Contender::Kind::real, &method});
-    if (!experiment.options.flag("controls") || !privileged || !(method.needs.privileged || method.name == "auto")) continue;
+    if (!experiment.options.flag("controls") || !privileged || !(method.needs.privileged || method.name == "auto"))
+      continue;
     plan.contenders.push_back({method.name + "/placebo", Contender::Kind::placebo, &method});
     if (method.name == "auto") plan.contenders.push_back({"auto/main-only", Contender::Kind::main_only, &method});
   }
   if (total > 120) plan.notes.push_back(fmt::format("evaluation should take about {}", duration_text(total)));
   for (const auto& [name, file] : experiment.scores) {
-    if (std::ranges::count(plan.contenders, name, &Contender::name) > 0) fail<UsageError>("--scores {} has the name of a method; choose another", name);
+    if (std::ranges::count(plan.contenders, name, &Contender::name) > 0)
+      fail<UsageError>("--scores {} has the name of a method; choose another", name);
     if (!fs::exists(file)) fail("{} does not exist", file.string());
     plan.contenders.push_back({name, Contender::Kind::external, nullptr, file});
   }
   for (const auto& [name, grid] : experiment.settings) {
-    if (name != "all" && !experiment.options.has("protocol") && std::ranges::count(plan.contenders, name, &Contender::name) == 0) {
-      plan.notes.push_back(fmt::format("the settings of {} have no effect, since it is not among the methods", name));
+    if (name != "all" && !experiment.options.has("protocol") &&
+        std::ranges::count(plan.contenders, name, &Contender::name) == 0) {
+      plan.notes.push_back(
+          fmt::format("the settings of {} have no effect, since it is not among the methods", name));
     }
   }
 }
@@ -113,7 +131,10 @@ std::size_t remove_tied(Split& split, const Indices& test_side, const Population
 
 /// The population without the items that are tied to a given test set. Returns how many those are.
 std::size_t hide_tied(Population& population, const Indices& given) {
-  Split all{indices_where(std::ssize(population.labels), [&](int i) { return !std::ranges::binary_search(given, i); }), {}, {}};
+  Split all{
+      indices_where(std::ssize(population.labels), [&](int i) { return !std::ranges::binary_search(given, i); }),
+      {},
+      {}};
   const Indices before = all.train;
   const std::size_t count = remove_tied(all, given, population);
   for (const int item : before) {
@@ -127,18 +148,23 @@ void draw_trials(Plan& plan, const Assembly& assembly, const Experiment& experim
   Population population = assembly.data.population;
   const Indices given = indices_where(std::ssize(assembly.items), [&](int i) { return assembly.items[i]->test; });
   if (const std::size_t tied = hide_tied(population, given); tied > 0) {
-    plan.notes.push_back(fmt::format("{} tied to the test set by group or content, and kept out of training", counted(tied, "item")));
+    plan.notes.push_back(fmt::format("{} tied to the test set by group or content, and kept out of training",
+                                     counted(tied, "item")));
   }
   plan.fixed_test = assembly.has_fixed_test();
   // With every label kept and a fixed test set, only the placebos would differ between repeats.
-  const bool one_split = plan.fixed_test && !options.has("train-per-class") && options.text("tasks") == "multiclass" && !options.has("test-per-class");
+  const bool one_split = plan.fixed_test && !options.has("train-per-class") &&
+                         options.text("tasks") == "multiclass" && !options.has("test-per-class");
   plan.repeats = std::min(options.integer("repeats"), one_split ? 1 : INT_MAX);
   const Strings sizes = options.has("train-per-class") ? experiment.list("train-per-class") : Strings{"0"};
-  SplitOptions drawing{0, options.integer("test-per-class"), options.number("test-share"), static_cast<std::uint64_t>(options.integer("seed"))};
-  for (const std::string& size : sizes) drawing.train_per_class = std::max(drawing.train_per_class, static_cast<int>(to_number(size).value_or(0)));
+  SplitOptions drawing{0, options.integer("test-per-class"), options.number("test-share"),
+                       static_cast<std::uint64_t>(options.integer("seed"))};
+  for (const std::string& size : sizes)
+    drawing.train_per_class = std::max(drawing.train_per_class, static_cast<int>(to_number(size).value_or(0)));
   std::vector<std::vector<bool>> sides;
   for (int repeat = 0; repeat < plan.repeats; ++repeat) {
-    sides.push_back(plan.fixed_test ? std::vector<bool>(population.labels.size()) : choose_test_side(population, drawing, repeat));
+    sides.push_back(plan.fixed_test ? std::vector<bool>(population.labels.size())
+                                    : choose_test_side(population, drawing, repeat));
     for (const int item : given) sides.back()[item] = true;
   }
   Strings untestable;
@@ -148,7 +174,8 @@ void draw_trials(Plan& plan, const Assembly& assembly, const Experiment& experim
       const std::string name = task.name(population.classes) + (sizes.size() > 1 ? "@" + size : "");
       std::vector<Trial> trials;
       for (int repeat = 0; repeat < plan.repeats; ++repeat) {
-        trials.emplace_back(task, name, drawing.train_per_class, repeat, draw_split(population, sides[repeat], task, drawing, repeat));
+        trials.emplace_back(task, name, drawing.train_per_class, repeat,
+                            draw_split(population, sides[repeat], task, drawing, repeat));
         remove_tied(trials.back().split, given, population);
       }
       if (std::ranges::any_of(trials, [](const Trial& trial) { return trial.split.test.empty(); })) {
@@ -158,7 +185,8 @@ void draw_trials(Plan& plan, const Assembly& assembly, const Experiment& experim
       }
     }
   }
-  if (!untestable.empty() && !plan.trials.empty()) plan.notes.push_back("tasks left out, with nothing to test on: " + some_of(untestable));
+  if (!untestable.empty() && !plan.trials.empty())
+    plan.notes.push_back("tasks left out, with nothing to test on: " + some_of(untestable));
 }
 
 void take_given_trials(Plan& plan, const Assembly& assembly, const fs::path& file) {
@@ -171,7 +199,9 @@ void take_given_trials(Plan& plan, const Assembly& assembly, const fs::path& fil
     plan.repeats = std::max(plan.repeats, trial.repeat + 1);
     if (trial.repeat > 0 && trial.split.test != plan.trials[t - 1].split.test) plan.fixed_test = false;
   }
-  if (tied > 0) plan.notes.push_back(fmt::format("up to {} of a given split tied to its test items, and kept out of training", counted(tied, "item")));
+  if (tied > 0)
+    plan.notes.push_back(fmt::format("up to {} of a given split tied to its test items, and kept out of training",
+                                     counted(tied, "item")));
 }
 
 }  // namespace
@@ -183,8 +213,11 @@ Indices Plan::headline_trials() const {
 Plan make_plan(const Assembly& assembly, const Experiment& experiment) {
   const Dataset& data = assembly.data;
   if (data.population.classes.size() < 2) {
-    fail("{} has {}, and learning needs two: give the folder that holds the class folders, a `label` column, or --label REGEX",
-         experiment.main.path.string(), data.population.classes.empty() ? "no labels" : "only the class " + data.population.classes[0]);
+    fail(
+        "{} has {}, and learning needs two: give the folder that holds the class folders, a `label` column, or "
+        "--label REGEX",
+        experiment.main.path.string(),
+        data.population.classes.empty() ? "no labels" : "only the class " + data.population.classes[0]);
   }
   check_memory(data);
   Plan plan;
@@ -195,7 +228,9 @@ Plan make_plan(const Assembly& assembly, const Experiment& experiment) {
   }
   int tied = 0;
   for (const Trial& trial : plan.trials) tied = std::max(tied, count_tied_to_test(data, trial.split));
-  if (tied > 0) plan.notes.push_back(fmt::format("up to {} tied to a split's test items, and kept out of its training", counted(tied, "unpaired item")));
+  if (tied > 0)
+    plan.notes.push_back(fmt::format("up to {} tied to a split's test items, and kept out of its training",
+                                     counted(tied, "unpaired item")));
   choose_contenders(plan, data, experiment);
   return plan;
 }

@@ -20,12 +20,14 @@ void append_test_set(Source& main, const fs::path& path, const ScanOptions& opti
   Source test = scan_source(spec, options);
   const Index rows = main.table.features.rows();
   if (test.table.features.cols() != main.table.features.cols()) {
-    fail("{} has {} feature columns, and the main source has {}", path.string(), test.table.features.cols(), main.table.features.cols());
+    fail("{} has {} feature columns, and the main source has {}", path.string(), test.table.features.cols(),
+         main.table.features.cols());
   }
   main.table.features.conservativeResize(rows + test.table.features.rows(), Eigen::NoChange);
   main.table.features.bottomRows(test.table.features.rows()) = test.table.features;
 
-  const bool clash = std::ranges::any_of(test.items, [&](const Item& item) { return std::ranges::binary_search(main.items, item.id, {}, &Item::id); });
+  const bool clash = std::ranges::any_of(
+      test.items, [&](const Item& item) { return std::ranges::binary_search(main.items, item.id, {}, &Item::id); });
   for (Item& item : main.items) item.test = false;
   for (Item& item : test.items) {
     if (clash) item.id.insert(0, "test/");
@@ -57,7 +59,8 @@ Strings choose_classes(const Source& main, const Experiment& experiment) {
     }
     std::erase_if(classes, [&](const std::string& name) { return !contains(chosen, name); });
   } else if (experiment.options.has("random-classes")) {
-    classes = Random(experiment.options.integer("seed"), 9).sample(classes, experiment.options.integer("random-classes"));
+    classes =
+        Random(experiment.options.integer("seed"), 9).sample(classes, experiment.options.integer("random-classes"));
     std::ranges::sort(classes, natural_less);
   }
   return classes;
@@ -76,7 +79,8 @@ void select_main_items(Study& study) {
     item.wanted = item.label.empty() || labels[i] != kUnlabelled;
     if (!item.wanted && !trained.contains(item.label)) untrained.insert(item.label);
   }
-  if (!untrained.empty()) main.notes.push_back("left out, being only in the test set: " + some_of({untrained.begin(), untrained.end()}));
+  if (!untrained.empty())
+    main.notes.push_back("left out, being only in the test set: " + some_of({untrained.begin(), untrained.end()}));
 }
 
 void select_twins(const Source& main, Source& twins, const std::vector<Indices>& twins_of) {
@@ -92,7 +96,8 @@ void select_twins(const Source& main, Source& twins, const std::vector<Indices>&
     }
   }
   if (paired == 0) fail("no item of the chosen classes has a twin in {}", twins.spec.path.string());
-  twins.notes.push_back(fmt::format("pairs with {} of {} ({:.0f}%)", paired, counted(wanted, "main item"), std::floor(100.0 * static_cast<double>(paired) / static_cast<double>(wanted))));
+  twins.notes.push_back(fmt::format("pairs with {} of {} ({:.0f}%)", paired, counted(wanted, "main item"),
+                                    std::floor(100.0 * static_cast<double>(paired) / static_cast<double>(wanted))));
 }
 
 void select_by_class(const Study& study, Source& source) {
@@ -105,11 +110,12 @@ void select_by_class(const Study& study, Source& source) {
   }
   const Vector counts = class_counts(labels, static_cast<int>(study.classes.size()));
   if (counts.sum() == 0) {
-    fail("{} has none of the main source's classes ({}); it has {}", source.spec.path.string(), some_of(study.classes),
-         others.empty() ? "no labels" : some_of({others.begin(), others.end()}));
+    fail("{} has none of the main source's classes ({}); it has {}", source.spec.path.string(),
+         some_of(study.classes), others.empty() ? "no labels" : some_of({others.begin(), others.end()}));
   }
   const Strings missing = take(study.classes, indices_where(counts.size(), [&](int c) { return counts[c] == 0; }));
-  if (!missing.empty()) source.notes.push_back("lacks these classes, which learn from the main view alone: " + some_of(missing, 12));
+  if (!missing.empty())
+    source.notes.push_back("lacks these classes, which learn from the main view alone: " + some_of(missing, 12));
   if (!others.empty()) source.notes.push_back("other classes left out: " + some_of({others.begin(), others.end()}));
 }
 
@@ -179,7 +185,8 @@ Strings describe(const Study& study) {
       if (tested > 0) facts.push_back(fmt::format("{} for testing", tested));
     }
     if (!groups.empty() && source.spec.role != Role::paired) facts.push_back(counted(groups.size(), "group"));
-    lines.push_back(fmt::format("{} {}: {}; recipe {}", role_name(source), source.spec.path.string(), join(facts), to_string(source.recipe)));
+    lines.push_back(fmt::format("{} {}: {}; recipe {}", role_name(source), source.spec.path.string(), join(facts),
+                                to_string(source.recipe)));
     for (const std::string& note : source.notes) lines.push_back("  " + note);
   }
   return lines;

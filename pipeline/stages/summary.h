@@ -20,9 +20,9 @@ struct Standing {
   std::string name;
   Spread accuracy;  ///< Over repeats, of the mean over tasks.
   Spread average_precision;
-  std::optional<Gain> gain{};          ///< Over svm.
+  std::optional<Gain> gain{};  ///< Over svm.
   std::optional<Gain> over_placebo{};
-  std::vector<Spread> by_task{};       ///< In the experiment's metric.
+  std::vector<Spread> by_task{};  ///< In the experiment's metric.
   // Against svm, by task.
   int wins = 0;
   int losses = 0;
@@ -57,7 +57,8 @@ Vector deviations_of(const Matrix& scores, const Indices& labels);
 
 TeacherCheck check_teacher(const Dataset& data, const Plan& plan);
 
-Findings summarise(const Assembly& assembly, const Plan& plan, const Results& results, const TeacherCheck& teacher, const Experiment& experiment);
+Findings summarise(const Assembly& assembly, const Plan& plan, const Results& results, const TeacherCheck& teacher,
+                   const Experiment& experiment);
 
 /// The headline table: a header, then a row for each contender.
 std::vector<Strings> standings_table(const Findings& findings);

@@ -14,10 +14,13 @@ Split every_label(const Assembly& assembly) {
   const Indices sets = take(population.sets, split.test);
   const std::unordered_set<int> held_out(sets.begin(), sets.end());
   for (int i = 0; i < std::ssize(assembly.items); ++i) {
-    if (!held_out.contains(population.sets[i])) (population.labels[i] == kUnlabelled ? split.unlabelled : split.train).push_back(i);
+    if (!held_out.contains(population.sets[i]))
+      (population.labels[i] == kUnlabelled ? split.unlabelled : split.train).push_back(i);
   }
-  const Vector counts = class_counts(take(population.labels, split.train), static_cast<int>(population.classes.size()));
-  if (Index empty = 0; counts.minCoeff(&empty) == 0) fail("class '{}' has no usable item to train on; leave it out with --classes", population.classes[empty]);
+  const Vector counts =
+      class_counts(take(population.labels, split.train), static_cast<int>(population.classes.size()));
+  if (Index empty = 0; counts.minCoeff(&empty) == 0)
+    fail("class '{}' has no usable item to train on; leave it out with --classes", population.classes[empty]);
   return split;
 }
 
@@ -38,36 +41,43 @@ std::vector<Contender> candidates(const Plan& plan, const Results& results) {
 
 }  // namespace
 
-SavedModel train_final_model(const Study& study, const Vocabularies& vocabularies, const Assembly& assembly, const Plan& plan,
-                             const Results& results, const Experiment& experiment, Cache& cache) {
+SavedModel train_final_model(const Study& study, const Vocabularies& vocabularies, const Assembly& assembly,
+                             const Plan& plan, const Results& results, const Experiment& experiment, Cache& cache) {
   const Split split = every_label(assembly);
   const std::vector<Contender> contenders = candidates(plan, results);
   const DataDigests digests(assembly.data);
   Hasher key;
   key.add(split.train).add(split.unlabelled);
-  for (const Contender& contender : contenders) key.add(training_key(digests, contender, train_options(experiment, *contender.method, -1), experiment));
+  for (const Contender& contender : contenders)
+    key.add(training_key(digests, contender, train_options(experiment, *contender.method, -1), experiment));
 
   SavedModel saved{study.classes, study.main().media, study.main().recipe, vocabularies};
   Store& store = cache.store("models v1");
   if (const auto bytes = store.get(key.digest())) {
     SavedModel earlier = read_model(MemoryFile(*bytes).path());
-    std::tie(saved.model, saved.method, saved.settings) = std::tuple(std::move(earlier.model), earlier.method, earlier.settings);
+    std::tie(saved.model, saved.method, saved.settings) =
+        std::tuple(std::move(earlier.model), earlier.method, earlier.settings);
     say("train: {} reused", saved.method);
     return saved;
   }
   const Stopwatch watch;
-  const TrainingSet set = training_set(assembly.data, split, {}, {experiment.options.integer("privileged-per-class"), true, train_options(experiment, *contenders[0].method, -1).seed});
+  const TrainingSet set = training_set(assembly.data, split, {},
+                                       {experiment.options.integer("privileged-per-class"), true,
+                                        train_options(experiment, *contenders[0].method, -1).seed});
   Context context(set);
   double best = -1;
   for (const Contender& contender : contenders) {
     Fit fit = contender.method->train(context, train_options(experiment, *contender.method, -1));
     if (!saved.method.empty() && !(fit.validation > best)) continue;
     best = fit.validation;
-    std::tie(saved.model, saved.method, saved.settings) = std::tuple(std::move(fit.model), contender.name, fit.settings);
+    std::tie(saved.model, saved.method, saved.settings) =
+        std::tuple(std::move(fit.model), contender.name, fit.settings);
   }
-  SavedModel bare{saved.classes, Media::table, parse_recipe("table"), {nullptr}, saved.model, saved.method, saved.settings};
+  SavedModel bare{saved.classes, Media::table, parse_recipe("table"), {nullptr},
+                  saved.model,   saved.method, saved.settings};
   store.put(key.digest(), encode_model(bare, false));
-  say("train: {} trained on {} in {}", saved.method, counted(split.train.size(), "label"), duration_text(watch.seconds()));
+  say("train: {} trained on {} in {}", saved.method, counted(split.train.size(), "label"),
+      duration_text(watch.seconds()));
   return saved;
 }
 

@@ -7,7 +7,7 @@ namespace lupi {
 
 /// Trains the model to save, on every label outside a given test set: auto if it is among the methods, else the one
 /// that cross-validates best. Test results play no part in the choice.
-SavedModel train_final_model(const Study& study, const Vocabularies& vocabularies, const Assembly& assembly, const Plan& plan,
-                             const Results& results, const Experiment& experiment, Cache& cache);
+SavedModel train_final_model(const Study& study, const Vocabularies& vocabularies, const Assembly& assembly,
+                             const Plan& plan, const Results& results, const Experiment& experiment, Cache& cache);
 
 }  // namespace lupi

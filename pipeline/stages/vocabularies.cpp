@@ -35,26 +35,34 @@ struct Lesson {
 }  // namespace
 
 std::vector<TensorBytes> vocabulary_tensors(const Vocabulary& vocabulary, const std::string& prefix) {
-  return {matrix_bytes(prefix + "centres", vocabulary.centres), matrix_bytes(prefix + "variances", vocabulary.variances),
+  return {matrix_bytes(prefix + "centres", vocabulary.centres),
+          matrix_bytes(prefix + "variances", vocabulary.variances),
           matrix_bytes(prefix + "weights", vocabulary.weights)};
 }
 
 std::shared_ptr<const Vocabulary> read_vocabulary(const SafetensorsFile& file, const std::string& prefix) {
-  return std::make_shared<Vocabulary>(file.matrix<Features>(prefix + "centres"), file.matrix<Features>(prefix + "variances"),
+  return std::make_shared<Vocabulary>(file.matrix<Features>(prefix + "centres"),
+                                      file.matrix<Features>(prefix + "variances"),
                                       file.matrix<Features>(prefix + "weights"));
 }
 
-std::string encode_vocabulary(const Vocabulary& vocabulary) { return encode_safetensors(vocabulary_tensors(vocabulary), {}, kVocabularyFormat); }
+std::string encode_vocabulary(const Vocabulary& vocabulary) {
+  return encode_safetensors(vocabulary_tensors(vocabulary), {}, kVocabularyFormat);
+}
 
-std::shared_ptr<const Vocabulary> read_vocabulary(const fs::path& path) { return read_vocabulary(SafetensorsFile(path, kVocabularyFormat), ""); }
+std::shared_ptr<const Vocabulary> read_vocabulary(const fs::path& path) {
+  return read_vocabulary(SafetensorsFile(path, kVocabularyFormat), "");
+}
 
 std::vector<Vocabularies> Extraction::find_vocabularies() {
   Store& store = cache_.store("vocabularies v1");
   const auto name_of_part = [](const RecipePart& part) {
-    return part.options.has("vocabulary") ? part.options.text("vocabulary") : vocabulary_identity(part, InputKind::video);
+    return part.options.has("vocabulary") ? part.options.text("vocabulary")
+                                          : vocabulary_identity(part, InputKind::video);
   };
   std::map<std::string, std::shared_ptr<const Vocabulary>> known;
-  std::map<std::string, std::pair<Digest, Digest>> keys;  // Of the vocabulary, and of the note that its source had one.
+  std::map<std::string, std::pair<Digest, Digest>>
+      keys;  // Of the vocabulary, and of the note that its source had one.
   std::map<Digest, Lesson> lessons;
   for (const Source& source : sources_) {
     for (const RecipePart& part : source.recipe) {
@@ -68,14 +76,17 @@ std::vector<Vocabularies> Extraction::find_vocabularies() {
       Hasher contents;
       for (const Input* const input : sample) contents.add(input->content);
       const std::string identity = vocabulary_identity(part, input_kind(source.media));
-      keys[name] = {Hasher().add(identity).add(contents.digest()).digest(), Hasher().add(identity).add(source.spec.path.native()).digest()};
+      keys[name] = {Hasher().add(identity).add(contents.digest()).digest(),
+                    Hasher().add(identity).add(source.spec.path.native()).digest()};
       if (const auto bytes = store.get(keys[name].first)) {
         known[name] = read_vocabulary(MemoryFile(*bytes).path());
         continue;
       }
       if (store.get(keys[name].second)) {
-        say("extract: the files that the {} vocabulary is learned from have changed, so every item is extracted again; "
-            "{}:vocabulary=FILE keeps an earlier one", part.type->name, part.type->name);
+        say("extract: the files that the {} vocabulary is learned from have changed, so every item is extracted "
+            "again; "
+            "{}:vocabulary=FILE keeps an earlier one",
+            part.type->name, part.type->name);
       }
       Lesson& lesson = lessons.try_emplace(contents.digest(), sample).first->second;
       lesson.parts.push_back(part);
@@ -83,9 +94,11 @@ std::vector<Vocabularies> Extraction::find_vocabularies() {
     }
   }
   for (const auto& [contents, lesson] : lessons) {
-    say("extract: learning the vocabulary of {} from {}", to_string(lesson.parts), counted(lesson.sample.size(), "file"));
+    say("extract: learning the vocabulary of {} from {}", to_string(lesson.parts),
+        counted(lesson.sample.size(), "file"));
     Progress progress("vocabulary", lesson.sample.size());
-    const std::vector<Vocabulary> learned = learn_vocabularies(lesson.parts, lesson.sample, [&] { progress.advance(); });
+    const std::vector<Vocabulary> learned =
+        learn_vocabularies(lesson.parts, lesson.sample, [&] { progress.advance(); });
     for (std::size_t i = 0; i < learned.size(); ++i) {
       const std::string& name = lesson.identities[i];
       known[name] = std::make_shared<Vocabulary>(learned[i]);
@@ -96,7 +109,8 @@ std::vector<Vocabularies> Extraction::find_vocabularies() {
   std::vector<Vocabularies> all;
   for (const Source& source : sources_) {
     all.emplace_back();
-    for (const RecipePart& part : source.recipe) all.back().push_back(part.needs_vocabulary() ? known[name_of_part(part)] : nullptr);
+    for (const RecipePart& part : source.recipe)
+      all.back().push_back(part.needs_vocabulary() ? known[name_of_part(part)] : nullptr);
   }
   return all;
 }

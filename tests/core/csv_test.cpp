@@ -5,10 +5,11 @@
 namespace lupi {
 
 TEST_CASE("a table reads the same however a spreadsheet saved it") {
-  const std::string text = GENERATE(as<std::string>(), "id,x,y\na,1.5,2000.25\nb,-3,4\n", "ID;X;Y\r\na;1,5;2000,25\r\nb;-3;4",
-                                    "id\tx\ty\ra\t1,5\t2.000,25\rb\t-3\t4\r", "My export\n\nid,x,y\na,1.5,\"2,000.25\"\n,,\nb,-3,4\n",
-                                    "sep=;\n;Results;;\n;id;x;y;\n;a;1.5;2000.25;\n;id;x;y;\n;b;−3;4;\n",
-                                    "\"id\", \"x\", \"y\"\n\"a\", \"1,5\", \"2000,25\"\nb , -3 , 4\n");
+  const std::string text =
+      GENERATE(as<std::string>(), "id,x,y\na,1.5,2000.25\nb,-3,4\n", "ID;X;Y\r\na;1,5;2000,25\r\nb;-3;4",
+               "id\tx\ty\ra\t1,5\t2.000,25\rb\t-3\t4\r", "My export\n\nid,x,y\na,1.5,\"2,000.25\"\n,,\nb,-3,4\n",
+               "sep=;\n;Results;;\n;id;x;y;\n;a;1.5;2000.25;\n;id;x;y;\n;b;−3;4;\n",
+               "\"id\", \"x\", \"y\"\n\"a\", \"1,5\", \"2000,25\"\nb , -3 , 4\n");
   CAPTURE(text);
   const Csv csv(text, "t.csv");
   REQUIRE(csv.rows() == 2);
@@ -20,7 +21,8 @@ TEST_CASE("a table reads the same however a spreadsheet saved it") {
 }
 
 TEST_CASE("a table that could mean two things is an error with its line") {
-  CHECK_THROWS_WITH(Csv("id;x\na;1,234\nb;7\n", "t.csv").number(0, 1), ContainsSubstring("t.csv, line 2") && ContainsSubstring("ambiguous"));
+  CHECK_THROWS_WITH(Csv("id;x\na;1,234\nb;7\n", "t.csv").number(0, 1),
+                    ContainsSubstring("t.csv, line 2") && ContainsSubstring("ambiguous"));
   CHECK_THROWS_WITH(Csv("id,x\na,1\nb,1,5\nc,2\n", "t.csv"), ContainsSubstring("line 3"));
   CHECK_THROWS_WITH(Csv("id,x\na,1\n\"b,2\n", "t.csv"), ContainsSubstring("line 3: a quote is never closed"));
   CHECK_THROWS_WITH(Csv("id,x\na,NaN\n", "t.csv").finite_number(0, 1), ContainsSubstring("line 2, column 2 'x'"));

@@ -25,7 +25,8 @@ TEST_CASE("an option's error names it, the value and the rule") {
   CHECK(words.canonical(" 5e1") == "50");
   CHECK_THROWS_WITH(words.canonical("2.5"), "words is '2.5', but must be a whole number from 2 to 100");
   CHECK_THROWS_AS(words.canonical("nan"), UsageError);
-  CHECK_THROWS_WITH(Option::choice("kernel", {"linear", "rbf"}, "").canonical("lineer"), ContainsSubstring("did you mean 'linear'"));
+  CHECK_THROWS_WITH(Option::choice("kernel", {"linear", "rbf"}, "").canonical("lineer"),
+                    ContainsSubstring("did you mean 'linear'"));
 }
 
 }  // namespace lupi

@@ -18,7 +18,10 @@ class BinTotals final : public DescriptorSink {
   explicit BinTotals(Index bins) : totals(Eigen::RowVectorXf::Zero(bins)) {}
 
   void add(const Features& descriptors, const Features& /*positions*/) override {
-    totals += Eigen::Map<const Features>(descriptors.data(), descriptors.size() / totals.size(), totals.size()).cwiseAbs2().colwise().sum();
+    totals += Eigen::Map<const Features>(descriptors.data(), descriptors.size() / totals.size(), totals.size())
+                  .cwiseAbs2()
+                  .colwise()
+                  .sum();
   }
   void end_sample() override { totals /= totals.sum(); }
 
@@ -33,7 +36,8 @@ Eigen::RowVectorXf hof_bins(const std::string& recipe, cv::Point velocity, int f
   const ScratchFolder folder;
   Input input{.kind = InputKind::video, .frame_files = true};
   for (int t = 0; t < frames; ++t) {
-    write_image(input.files.emplace_back(folder.path() / fmt::format("{}.png", t)), pattern(cv::Rect(cv::Point(60, 60) - t * velocity, cv::Size(120, 120))));
+    write_image(input.files.emplace_back(folder.path() / fmt::format("{}.png", t)),
+                pattern(cv::Rect(cv::Point(60, 60) - t * velocity, cv::Size(120, 120))));
   }
   const auto descriptor = make_space_time(parse_recipe(recipe)[0]);
   BinTotals sink(9);
@@ -45,7 +49,8 @@ Eigen::RowVectorXf hof_bins(const std::string& recipe, cv::Point velocity, int f
 
 TEST_CASE("a pattern that moves in a known direction fills the matching HOF bin") {
   const std::string recipe = GENERATE("hof", "hof:flow=farneback");
-  const auto [bin, x, y] = GENERATE(table<int, int, int>({{0, 2, 0}, {1, 2, 2}, {2, 0, 2}, {4, -2, 0}, {7, 2, -2}, {8, 0, 0}}));
+  const auto [bin, x, y] =
+      GENERATE(table<int, int, int>({{0, 2, 0}, {1, 2, 2}, {2, 0, 2}, {4, -2, 0}, {7, 2, -2}, {8, 0, 0}}));
   CAPTURE(recipe, bin);
   CHECK(hof_bins(recipe, {x, y}, 11)[bin] > 0.85);
 }
@@ -58,7 +63,8 @@ TEST_CASE("a clip of one frame is all stillness, and one of two already moves") 
 TEST_CASE("assignment by matrix product agrees with VLFeat's, and k-means is as good as its Elkan") {
   Random random(0);
   const Features points = normal_matrix(3000, 16, random).cast<float>();
-  const std::unique_ptr<VlKMeans, decltype(&vl_kmeans_delete)> peer(vl_kmeans_new(VL_TYPE_FLOAT, VlDistanceL2), vl_kmeans_delete);
+  const std::unique_ptr<VlKMeans, decltype(&vl_kmeans_delete)> peer(vl_kmeans_new(VL_TYPE_FLOAT, VlDistanceL2),
+                                                                    vl_kmeans_delete);
   vl_kmeans_set_algorithm(peer.get(), VlKMeansElkan);
   const double peer_energy = vl_kmeans_cluster(peer.get(), points.data(), 16, 3000, 21);
 
@@ -72,7 +78,9 @@ TEST_CASE("assignment by matrix product agrees with VLFeat's, and k-means is as 
 }
 
 TEST_CASE("encodings do not depend on how descriptors are batched, and a pyramid's cells add up") {
-  const Options options = parse_recipe(fmt::format("dsift:words=4,pyramid=2,encoding={}", GENERATE("histogram", "vlad", "fisher")))[0].options;
+  const Options options =
+      parse_recipe(fmt::format("dsift:words=4,pyramid=2,encoding={}", GENERATE("histogram", "vlad", "fisher")))[0]
+          .options;
   Random random(0);
   const Features descriptors = normal_matrix(400, 8, random).cast<float>();
   const Features positions = Features::NullaryExpr(400, 2, [&] { return static_cast<float>(random.uniform()); });

@@ -12,7 +12,8 @@ std::string other_value(const Option& option) {
 }
 
 std::string identity_of(const RecipePart& part, InputKind kind) {
-  ExtractorContext context{.kind = kind, .file_digest = [](const fs::path& file) { return digest_of(file.filename().string()); }};
+  ExtractorContext context{.kind = kind,
+                           .file_digest = [](const fs::path& file) { return digest_of(file.filename().string()); }};
   if (part.needs_vocabulary()) context.vocabulary = std::make_shared<Vocabulary>(blank_vocabulary(part));
   return make_extractor(part, context)->identity();
 }
@@ -21,7 +22,8 @@ std::string identity_of(const RecipePart& part, InputKind kind) {
 
 TEST_CASE("recipes parse, and print back") {
   CHECK(to_string(parse_recipe("FC7:layer=fc6+dsift:words=1e2,step=4")) == "vgg16:layer=fc6+dsift:words=100");
-  CHECK(parse_recipe("resnet18:weights=/a+b/c,d.safetensors,frames=2")[0].options.text("weights") == "/a+b/c,d.safetensors");
+  CHECK(parse_recipe("resnet18:weights=/a+b/c,d.safetensors,frames=2")[0].options.text("weights") ==
+        "/a+b/c,d.safetensors");
   CHECK_THROWS_WITH(parse_recipe("resnet19"), ContainsSubstring("did you mean 'resnet18'"));
   CHECK_THROWS_WITH(parse_recipe("dsift:word=4"), ContainsSubstring("did you mean 'words'"));
 }
@@ -36,13 +38,15 @@ TEST_CASE("every option that shapes a feature changes its cache key") {
       RecipePart changed = usual;
       changed.options.set(option, option.type == Option::Type::path ? "/second" : other_value(option));
       CAPTURE(type.name, option.name);
-      CHECK(std::ranges::any_of(type.reads, [&](InputKind kind) { return identity_of(changed, kind) != identity_of(usual, kind); }));
+      CHECK(std::ranges::any_of(
+          type.reads, [&](InputKind kind) { return identity_of(changed, kind) != identity_of(usual, kind); }));
     }
   }
 }
 
 TEST_CASE("a key follows the content of weights and vocabularies, and not their path") {
-  CHECK(identity_of(parse_recipe("resnet18:weights=/a/w")[0], InputKind::image) == identity_of(parse_recipe("resnet18:weights=/b/w,frames=2")[0], InputKind::image));
+  CHECK(identity_of(parse_recipe("resnet18:weights=/a/w")[0], InputKind::image) ==
+        identity_of(parse_recipe("resnet18:weights=/b/w,frames=2")[0], InputKind::image));
   const RecipePart part = parse_recipe("dsift")[0];
   const auto other = std::make_shared<Vocabulary>(blank_vocabulary(part));
   other->centres(0, 0) = 1;

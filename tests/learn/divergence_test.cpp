@@ -24,7 +24,9 @@ double double_sum(const Distribution& a, const Distribution& b, const Divergence
 }  // namespace
 
 TEST_CASE("linear-time MMD equals the double sum") {
-  const DivergenceOptions options{GENERATE(DivergenceKind::gaussian, DivergenceKind::laplacian, DivergenceKind::polynomial), GENERATE(0.5, 10.0)};
+  const DivergenceOptions options{
+      GENERATE(DivergenceKind::gaussian, DivergenceKind::laplacian, DivergenceKind::polynomial),
+      GENERATE(0.5, 10.0)};
   Random random(2);
   const Distribution target = Distribution::uniform(normal_matrix(70, 1, random));
   Divergence divergence(target, options);
@@ -32,18 +34,22 @@ TEST_CASE("linear-time MMD equals the double sum") {
     Distribution own = Distribution::uniform(1 + spread * normal_matrix(50, 1, random).array());
     own.weights.head(2) << 0.035, 0.005;
     Vector gradient;
-    const double expected = double_sum(own, own, options) - 2 * double_sum(own, target, options) + double_sum(target, target, options);
+    const double expected =
+        double_sum(own, own, options) - 2 * double_sum(own, target, options) + double_sum(target, target, options);
     CHECK(divergence(own, gradient) == Approx(expected).epsilon(1e-9).margin(1e-11));
   }
 }
 
 TEST_CASE("the SVM MMD objective passes a numerical gradient check") {
-  const DivergenceKind kind = GENERATE(DivergenceKind::gaussian, DivergenceKind::laplacian, DivergenceKind::polynomial, DivergenceKind::kl);
+  const DivergenceKind kind =
+      GENERATE(DivergenceKind::gaussian, DivergenceKind::laplacian, DivergenceKind::polynomial, DivergenceKind::kl);
   Random random(4);
   const Matrix x = normal_matrix(30, 6, random);
-  const std::vector<Teacher> teachers{{Distribution::uniform(normal_matrix(20, 1, random)), 0.7}, {Distribution::uniform(Vector::Zero(1)), 0.3}};
+  const std::vector<Teacher> teachers{{Distribution::uniform(normal_matrix(20, 1, random)), 0.7},
+                                      {Distribution::uniform(Vector::Zero(1)), 0.3}};
   MmdObjective objective(x, Vector::Ones(30), x.col(0).cwiseSign(), Vector::LinSpaced(30, 1, 2), teachers, {kind});
-  CHECK(gradient_error([&](const Vector& w, Vector& gradient) { return objective(w, 50, gradient); }, normal_matrix(6, 1, random)) < 1e-6);
+  CHECK(gradient_error([&](const Vector& w, Vector& gradient) { return objective(w, 50, gradient); },
+                       normal_matrix(6, 1, random)) < 1e-6);
 }
 
 TEST_CASE("MMD regression recovers a line from a teacher's residuals") {
@@ -51,7 +57,8 @@ TEST_CASE("MMD regression recovers a line from a teacher's residuals") {
   const Matrix x = normal_matrix(200, 3, random);
   const Eigen::Vector3d truth(0.8, -0.5, 0);
   const Vector y = (x * truth + 0.1 * normal_matrix(200, 1, random)).array() + 4;
-  const MmdRegression fit = fit_mmd_regression(x, y, {{Distribution::uniform(0.1 * normal_matrix(80, 1, random))}}, {.cost = 1e7});
+  const MmdRegression fit =
+      fit_mmd_regression(x, y, {{Distribution::uniform(0.1 * normal_matrix(80, 1, random))}}, {.cost = 1e7});
   CHECK(fit.summary.converged());
   CHECK((fit.weights - truth).norm() < 0.1);
   CHECK(fit.bias == Approx(4).margin(0.05));

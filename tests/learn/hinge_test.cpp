@@ -17,12 +17,14 @@ TEST_CASE("every hinge problem closes its duality gap") {
   const Twins twins{Design::with_gram(normal_matrix(n - 3, 5, random)), all_indices(n - 3)};
   const double cost = std::pow(10, random.uniform(-3, 3));
   for (const HingeProblem& problem :
-       {svm_problem(samples, task, cost), svm_plus_problem(samples, twins, task, cost, 0.5), svm_2k_problem(samples, twins, task, cost, 0.3, 0.1),
-        lir_problem(samples, twins, task, cost, 2), ranking_problem(samples, task, cost, Vector::Constant(n, std::nan("")))}) {
+       {svm_problem(samples, task, cost), svm_plus_problem(samples, twins, task, cost, 0.5),
+        svm_2k_problem(samples, twins, task, cost, 0.3, 0.1), lir_problem(samples, twins, task, cost, 2),
+        ranking_problem(samples, task, cost, Vector::Constant(n, std::nan("")))}) {
     const HingeSolution solution = solve_hinge(problem, {1e-9});
     CAPTURE(n, x.cols(), cost, problem.terms.size());
     CHECK(solution.summary.converged());
-    CHECK(primal_objective(problem, solution) == Approx(dual_objective(problem, solution.multipliers)).epsilon(1e-5));
+    CHECK(primal_objective(problem, solution) ==
+          Approx(dual_objective(problem, solution.multipliers)).epsilon(1e-5));
   }
 }
 
@@ -30,7 +32,7 @@ TEST_CASE("SMO and Newton's method reach one solution, from cold and warm starts
   Random random(GENERATE(range(0, 5)));
   Indices labels(40);
   for (int i = 0; i < 40; ++i) labels[i] = i % 2;
-  const Design samples = Design::with_gram(normal_matrix(40, 25, random) / 5);
+  const Design samples = Design::with_gram(normal_matrix(40, 35, random) / 5);
   HingeSolution warm;
   for (const double cost : {1.0, 30.0, 0.5}) {
     const HingeProblem problem = svm_problem(samples, Binary(labels, 1), cost);

@@ -19,7 +19,8 @@ Dataset blobs(Index width, FeatureKind kind, double gap) {
   }
   const auto draw = [&] {
     const Matrix x = take(centres, population.labels) + normal_matrix(90, width, random);
-    return ItemView{{(kind == FeatureKind::histogram ? softmax_rows(x / 2) : x).cast<float>(), {{kind, width}}}, rows_of, true};
+    return ItemView{
+        {(kind == FeatureKind::histogram ? softmax_rows(x / 2) : x).cast<float>(), {{kind, width}}}, rows_of, true};
   };
   Dataset data{population, draw(), draw()};
   data.unpaired.emplace_back(draw(), population.labels, Indices(90, -1));
@@ -32,7 +33,8 @@ Split first_split(const Dataset& data, int labels) {
 }
 
 double test_accuracy(const Dataset& data, const Split& split, const Fit& fit) {
-  return accuracy(score_items(fit.model, data.main, split.test, data.paired ? &*data.paired : nullptr), take(data.population.labels, split.test));
+  return accuracy(score_items(fit.model, data.main, split.test, data.paired ? &*data.paired : nullptr),
+                  take(data.population.labels, split.test));
 }
 
 }  // namespace
@@ -54,7 +56,9 @@ TEST_CASE("every kernel works with svm, svm-mmd and lmibpi, at either scale") {
   const Dataset data = blobs(6, FeatureKind::histogram, 6);
   const Split split = first_split(data, 8);
   CAPTURE(method, kernel);
-  CHECK(test_accuracy(data, split, train(method, training_set(data, split, {}, {}), {{{"kernel", {kernel}}, {"scale", {"standard", "literal"}}}})) > 0.9);
+  CHECK(test_accuracy(data, split,
+                      train(method, training_set(data, split, {}, {}),
+                            {{{"kernel", {kernel}}, {"scale", {"standard", "literal"}}}})) > 0.9);
 }
 
 TEST_CASE("methods cope with one label a class, missing twins, and a class that the source lacks") {
@@ -67,7 +71,8 @@ TEST_CASE("methods cope with one label a class, missing twins, and a class that 
   for (const Method& method : methods()) {
     if (method.needs.twins_at_test) continue;
     CAPTURE(method.name, split.train.size());
-    const Matrix scores = score_items(train(method.name, training_set(data, split, {}, {})).model, data.main, split.test);
+    const Matrix scores =
+        score_items(train(method.name, training_set(data, split, {}, {})).model, data.main, split.test);
     CHECK(scores.allFinite());
     CHECK(accuracy(scores, take(data.population.labels, split.test)) >= 1.0 / 3);
   }
@@ -87,7 +92,8 @@ TEST_CASE("nothing of a test item reaches a model, and nor do hidden labels or t
   for (const Method& method : methods()) {
     CAPTURE(method.name);
     const auto scores = [&](const Dataset& from) {
-      return train(method.name, training_set(from, split, {}, {})).model.scores(data.main.view.x, data.paired.value().view.x);
+      return train(method.name, training_set(from, split, {}, {}))
+          .model.scores(data.main.view.x, data.paired.value().view.x);
     };
     Matrix alone;
     with_threads(1, [&] { alone = scores(changed); });

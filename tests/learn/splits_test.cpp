@@ -41,7 +41,8 @@ TEST_CASE("no set straddles a split, and every task gets the counts asked for") 
       CHECK(disjoint(take(population.sets, split.test), take(population.sets, split.unlabelled)));
       CHECK(disjoint(split.train, split.unlabelled));
       CHECK(counts(split.train).isConstant(6));
-      CHECK((task.binary() ? counts(split.test)[0] == counts(split.test)[1] : std::abs(counts(split.test).sum() - 64) < 12));
+      CHECK((task.binary() ? counts(split.test)[0] == counts(split.test)[1]
+                           : std::abs(counts(split.test).sum() - 64) < 12));
     }
   }
 }
@@ -63,7 +64,8 @@ TEST_CASE("folds hold whole groups, and never a class's last one") {
 TEST_CASE("a class that is too small is named") {
   const Population population{{"few", "many"}, {0, 0, 1, 1, 1, 1}, {0, 1, 2, 3, 4, 5}};
   const SplitOptions options{.train_per_class = 3};
-  CHECK_THROWS_WITH(draw_split(population, choose_test_side(population, options, 0), {}, options, 0), ContainsSubstring("class 'few' has 2"));
+  CHECK_THROWS_WITH(draw_split(population, choose_test_side(population, options, 0), {}, options, 0),
+                    ContainsSubstring("class 'few' has 2"));
 }
 
 }  // namespace lupi

@@ -1,0 +1,85 @@
+"""Runs lupi and a peer in turn, and reports their medians."""
+
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+LUPI = ROOT / "build/bin/lupi"
+TIMED = ROOT / "build/bin/lupi_bench"
+
+
+@dataclass
+class Run:
+    seconds: float
+    megabytes: float
+    output: str
+    value: float = 0
+
+
+def process(*command: object) -> Run:
+    """A whole process, from start to exit."""
+    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
+        start = time.perf_counter()
+        child = subprocess.Popen([str(word) for word in command], stdout=output, stderr=errors, cwd=ROOT)
+        _, status, usage = os.wait4(child.pid, 0)
+        seconds = time.perf_counter() - start
+        output.seek(0)
+        errors.seek(0)
+        if status:
+            sys.exit(f"{command} failed:\n{errors.read()}")
+        return Run(seconds, usage.ru_maxrss / 1024, output.read())
+
+
+def self_timed(*command: object) -> Run:
+    """A process that times its own work, leaving out its start and the reading of its input."""
+    run = process(*command)
+    report = json.loads(run.output.splitlines()[-1])
+    return Run(report["seconds"], run.megabytes, run.output, report["value"])
+
+
+def python(module: str) -> tuple[str, ...]:
+    return sys.executable, "-m", f"bench.peers.{module}"
+
+
+@dataclass
+class Bench:
+    data: Path
+    work: Path
+    threads: int
+    rounds: int
+
+    def compare(
+        self,
+        title: str,
+        ours: Callable[[], Run],
+        peers: dict[str, Callable[[], Run]],
+        agreement: Callable[[Run, Run], str],
+    ) -> None:
+        """Prints a row for each peer. `agreement` checks the outputs, right after both have run."""
+        mine: list[Run] = []
+        theirs: dict[str, list[Run]] = {name: [] for name in peers}
+        checks = {}
+        for _ in range(self.rounds):
+            mine.append(ours())
+            for name, peer in peers.items():
+                theirs[name].append(peer())
+                checks[name] = agreement(mine[-1], theirs[name][-1])
+        for name, runs in theirs.items():
+            ratio = statistics.median(b.seconds / a.seconds for a, b in zip(mine, runs, strict=True))
+            times = [f"{statistics.median(run.seconds for run in side):.3g} s" for side in (mine, runs)]
+            memory = " / ".join(f"{max(run.megabytes for run in side):.0f}" for side in (mine, runs))
+            print(
+                f"| {title} | {name} | {' | '.join(times)} | {ratio:.3g}× | {memory} | {checks[name]} |", flush=True
+            )
+
+
+def require(condition: bool, finding: str) -> str:
+    return finding if condition else f"DISAGREE: {finding}"
