@@ -7,7 +7,8 @@ dependencies:
   - cmake>=3.28
   - ninja
   - ccache
-  - clang-tools
+  - clang-tools=22.*
+  - clang-22  # For the headers that clang-tidy needs.
   # Libraries
   - libtorch=2.10.*=cpu*
   - libopencv=4.13.*=headless*

@@ -14,6 +14,12 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 LUPI = ROOT / "build/bin/lupi"
 TIMED = ROOT / "build/bin/lupi_bench"
+# A child's peak memory starts at its parent's, so a small process starts it and takes the measurements.
+STARTER = """import os, sys, time
+start = time.perf_counter()
+_, status, usage = os.wait4(os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ), 0)
+print("\\n", time.perf_counter() - start, usage.ru_maxrss, file=sys.stderr)
+sys.exit(status != 0)"""
 
 
 @dataclass
@@ -26,16 +32,12 @@ class Run:
 
 def process(*command: object) -> Run:
     """A whole process, from start to exit."""
-    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
-        start = time.perf_counter()
-        child = subprocess.Popen([str(word) for word in command], stdout=output, stderr=errors, cwd=ROOT)
-        _, status, usage = os.wait4(child.pid, 0)
-        seconds = time.perf_counter() - start
-        output.seek(0)
-        errors.seek(0)
-        if status:
-            sys.exit(f"{command} failed:\n{errors.read()}")
-        return Run(seconds, usage.ru_maxrss / 1024, output.read())
+    words = [sys.executable, "-S", "-c", STARTER, *map(str, command)]
+    done = subprocess.run(words, cwd=ROOT, capture_output=True, text=True, check=False)
+    if done.returncode:
+        sys.exit(f"{command} failed:\n{done.stderr}")
+    seconds, kilobytes = map(float, done.stderr.splitlines()[-1].split())
+    return Run(seconds, kilobytes / 1024, done.stdout)
 
 
 def self_timed(*command: object) -> Run:

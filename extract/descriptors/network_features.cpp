@@ -11,7 +11,7 @@ namespace {
 constexpr std::size_t kPicturesPerRun = 8;
 
 /// A JPEG decoded at this many times the network's resolution still gives features within cosine 0.999.
-constexpr int kOversampling = 2;
+constexpr double kOversampling = 2.9;
 
 class NetworkFeatures final : public Extractor {
  public:
@@ -38,7 +38,7 @@ class NetworkFeatures final : public Extractor {
 
   std::vector<Outcome> extract(std::span<const Job> jobs) const override {
     const Preprocessing& steps = architecture_.input;
-    const int least_side = steps.filter == Preprocessing::Filter::warp ? 0 : kOversampling * steps.resize;
+    const int least_side = steps.filter == Preprocessing::Filter::warp ? 0 : cvRound(kOversampling * steps.resize);
     std::vector<Outcome> outcomes(jobs.size());
     std::vector<float> pixels;
     std::vector<Outcome*> owners;

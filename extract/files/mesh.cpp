@@ -1,7 +1,6 @@
 #include "extract/files/mesh.h"
 
 #include <assimp/DefaultIOSystem.h>
-#include <assimp/config.h>
 #include <assimp/postprocess.h>
 #include <assimp/scene.h>
 
@@ -121,9 +120,9 @@ cv::Mat load_texture(const aiScene& scene, const std::string& name, const std::v
   return texture;
 }
 
-void append_part(const aiScene& scene, const aiMesh& part, Mesh& mesh) {
+void append_part(const aiScene& scene, const aiMesh& part, bool has_materials, Mesh& mesh) {
   aiColor3D diffuse(0.7F, 0.7F, 0.7F);
-  scene.mMaterials[part.mMaterialIndex]->Get(AI_MATKEY_COLOR_DIFFUSE, diffuse);
+  if (has_materials) scene.mMaterials[part.mMaterialIndex]->Get(AI_MATKEY_COLOR_DIFFUSE, diffuse);
   const auto first = static_cast<std::uint32_t>(mesh.vertices.size());
   for (unsigned i = 0; i < part.mNumVertices; ++i) {
     const aiVector3D& p = part.mVertices[i];
@@ -188,6 +187,8 @@ Mesh load_mesh(const std::vector<fs::path>& files, const std::string& up) {
   const aiScene* const scene = import_scene(importer, files);
   if (scene == nullptr) fail("not a mesh that can be read: {:.200}", split(importer.GetErrorString(), '\n')[0]);
 
+  const std::string extension = extension_of(files[0]);
+  const bool from_cad = extension == ".off" || extension == ".stl";
   Mesh mesh;
   std::map<std::string, cv::Mat> textures;
   for (const aiMaterial* const material : std::span(scene->mMaterials, scene->mNumMaterials)) {
@@ -198,10 +199,9 @@ Mesh load_mesh(const std::vector<fs::path>& files, const std::string& up) {
   }
   for (const aiMesh* const part : std::span(scene->mMeshes, scene->mNumMeshes)) {
     check_faces(static_cast<double>(mesh.triangles.size() + part->mNumFaces));
-    append_part(*scene, *part, mesh);
+    append_part(*scene, *part, !from_cad && extension != ".ply", mesh);
   }
   if (mesh.triangles.empty()) fail("the mesh has no faces");
-  const bool from_cad = extension_of(files[0]) == ".off" || extension_of(files[0]) == ".stl";
   stand_upright(mesh, up != "auto" ? up : from_cad ? "z" : "y");
   return mesh;
 }

@@ -2,10 +2,11 @@
 
 #include <turbojpeg.h>
 
+#include <mutex>
 #include <opencv2/imgcodecs.hpp>
 #include <opencv2/imgproc.hpp>
 
-#include "core/error.h"
+#include "extract/extractor.h"
 #include "extract/media/image_metadata.h"
 
 namespace lupi {
@@ -17,12 +18,19 @@ void check_pixels(int width, int height) {
   }
 }
 
-/// OpenCV allocates its result between reading the header and decoding, which is the one place to refuse it.
+/// OpenCV allocates its result between reading the header and decoding, which is the one place to refuse it. It
+/// swallows an allocator's exception and tries the default one, so this must be the default.
 class LimitingAllocator final : public cv::MatAllocator {
  public:
-  cv::UMatData* allocate(int axes, const int* sizes, int type, void* data, std::size_t* steps,
-                         cv::AccessFlag access, cv::UMatUsageFlags usage) const override {
-    check_pixels(sizes[1], sizes[0]);
+  /// While this thread is decoding, the size that was last asked for.
+  static inline thread_local std::optional<cv::Size> requested;
+
+  cv::UMatData* allocate(int axes, const int* sizes, int type, void* data, std::size_t* steps, cv::AccessFlag access,
+                         cv::UMatUsageFlags usage) const override {
+    if (requested && axes == 2) {
+      requested.emplace(sizes[1], sizes[0]);
+      check_pixels(sizes[1], sizes[0]);
+    }
     return cv::Mat::getStdAllocator()->allocate(axes, sizes, type, data, steps, access, usage);
   }
   bool allocate(cv::UMatData* data, cv::AccessFlag access, cv::UMatUsageFlags usage) const override {
@@ -30,6 +38,21 @@ class LimitingAllocator final : public cv::MatAllocator {
   }
   void deallocate(cv::UMatData* data) const override { cv::Mat::getStdAllocator()->deallocate(data); }
 };
+
+cv::Mat decode_within_limit(std::string_view bytes) {
+  static LimitingAllocator limiter;
+  static std::once_flag installed;
+  std::call_once(installed, [] { cv::Mat::setDefaultAllocator(&limiter); });
+  LimitingAllocator::requested.emplace();
+  cv::Mat image;
+  problem_of([&] {
+    image = cv::imdecode({reinterpret_cast<const uchar*>(bytes.data()), static_cast<int>(bytes.size())}, cv::IMREAD_UNCHANGED);
+  });
+  const cv::Size size = std::exchange(LimitingAllocator::requested, std::nullopt).value_or(cv::Size());
+  check_pixels(size.width, size.height);
+  if (image.empty()) fail("not an image that can be decoded, or truncated");
+  return image;
+}
 
 /// The region as shares of the picture's width and height.
 cv::Rect2d region_shares(const Region& region, cv::Size size) {
@@ -93,12 +116,7 @@ cv::Mat composite_on_white(const cv::Mat& image) {
 }
 
 Picture decode_other(std::string_view bytes, const ImageMetadata& metadata, bool keep_depth) {
-  static LimitingAllocator limiter;
-  cv::Mat image;
-  image.allocator = &limiter;
-  const cv::_InputArray buffer(reinterpret_cast<const uchar*>(bytes.data()), static_cast<int>(bytes.size()));
-  if (cv::imdecode(buffer, cv::IMREAD_UNCHANGED, &image).empty())
-    fail("not an image that can be decoded, or truncated");
+  cv::Mat image = decode_within_limit(bytes);
   if (keep_depth && image.type() == CV_16UC1) return Picture(image);
 
   const bool sixteen_bits = image.depth() == CV_16U || image.depth() == CV_16S;

@@ -1,5 +1,7 @@
 #include "learn/methods/lmibpi.h"
 
+#include <numbers>
+
 #include "core/error.h"
 #include "core/parallel.h"
 #include "learn/methods/binary.h"
@@ -29,30 +31,43 @@ std::pair<double, double> beta_and_least_cost(const Matrix& x, const Context& co
   return {beta, std::sqrt(2 * beta) / separation};
 }
 
-std::vector<Hyperplane> bottleneck_path(const Bottleneck& problem, const std::vector<Options>& settings,
-                                        bool last) {
+Hyperplane plane_of(const BottleneckModel& model) { return {model.direction(), model.b, model.summary.converged()}; }
+
+Hyperplane solve_fully(const Bottleneck& problem, const Options& setting) {
+  const BottleneckSettings values = bottleneck_settings(setting);
+  const bool paper = setting.text("solver") == "falm";
+  const Index rows = setting.has("m") ? setting.integer("m") : paper ? 50 : 32;
+  return plane_of(paper ? solve_by_falm(problem, values, {rows}) : problem.solve(values, rows));
+}
+
+/// Folds only rank the settings, so two rows and a loose tolerance serve. Settings with one C / sqrt(beta) and one gamma
+/// share the model of the first, which then wins their tie.
+std::vector<Hyperplane> solve_for_ranking(const Bottleneck& problem, const std::vector<Options>& settings) {
+  const double least_ratio = std::numbers::sqrt2 / problem.separation();
+  std::map<std::pair<long, double>, Hyperplane> known;
   std::vector<Hyperplane> planes;
   std::optional<BottleneckModel> previous;
-  double previous_cost = 0;
+  BottleneckSettings before;
   for (const Options& setting : settings) {
     const BottleneckSettings values = bottleneck_settings(setting);
-    BottleneckModel model;
-    if (setting.text("solver") == "falm") {
-      model = solve_by_falm(problem, values, {setting.has("m") ? setting.integer("m") : 50});
-    } else if (last) {
-      model = problem.solve(values, setting.has("m") ? setting.integer("m") : 32);
-    } else {
-      // Folds only rank the settings, so two rows and a loose tolerance serve. A model that has shrunk to nothing
-      // is a stationary point, and no start for the next.
-      const bool warm = previous && values.cost >= previous_cost &&
-                        (problem.x() * previous->direction()).array().abs().maxCoeff() > 0.3;
-      model = problem.refine(warm ? *previous : problem.start(values), values, 0.3,
-                             {.max_iterations = 60, .tolerance = 3e-3});
+    const double ratio = values.cost / std::sqrt(values.beta);
+    const auto [entry, added] = known.try_emplace({std::lround(100 * std::log(ratio)), values.gamma}, Vector::Zero(problem.x().cols()));
+    if (added && ratio > 0.9 * least_ratio) {
+      // A model that has shrunk to nothing is a stationary point, and no start for the next.
+      const bool warm = previous && values.beta == before.beta && values.cost >= before.cost && previous->w.norm() > 0.3 * problem.start(values).w.norm();
+      previous = problem.refine(warm ? *previous : problem.start(values), values, 0.3, {.max_iterations = 40, .tolerance = 1e-2});
+      before = values;
+      entry->second = plane_of(*previous);
     }
-    planes.emplace_back(model.direction(), model.b, model.summary.converged());
-    previous = std::move(model);
-    previous_cost = values.cost;
+    planes.push_back(entry->second);
   }
+  return planes;
+}
+
+std::vector<Hyperplane> bottleneck_path(const Bottleneck& problem, const std::vector<Options>& settings, bool last) {
+  if (!last && settings[0].text("solver") != "falm") return solve_for_ranking(problem, settings);
+  std::vector<Hyperplane> planes(settings.size());
+  std::ranges::transform(settings, planes.begin(), [&](const Options& setting) { return solve_fully(problem, setting); });
   return planes;
 }
 

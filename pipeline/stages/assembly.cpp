@@ -119,7 +119,10 @@ Assembly assemble(const Study& study, std::vector<Extracted> features, const Exp
     return indices_where(std::ssize(view.rows_of), [&](int i) { return !view.rows_of[i].empty(); });
   };
   Ties ties(study);
-  Assembly result{{{study.classes, {}, {}}, view_of(0)}, {}};
+  // Not one nested initialiser: GCC 15 would destroy its first part twice if view_of threw.
+  Assembly result;
+  result.data.population.classes = study.classes;
+  result.data.main = view_of(0);
   Dataset& data = result.data;
   const Indices kept = usable(data.main);
   data.main.rows_of = take(data.main.rows_of, kept);

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from bench.measure import process
 from tests.support import ROOT, command, cosine, features, lupi, rows, summary, write
 
 MOTION = "hof:words=20,size=48"
@@ -66,11 +67,9 @@ def test_memory_does_not_grow_with_a_videos_length(clip):
     peaks = []
     for loops in (20, 600):
         ffmpeg("-stream_loop", loops, "-i", clip, "-c:v", "mpeg4", f"{loops}.avi")
-        recipe = f"{MOTION},vocabulary=out/vocabulary-hof.safetensors"
-        process = subprocess.Popen(command("extract", f"{loops}.avi", "--features", recipe, "--threads", 1))
-        _, status, usage = os.wait4(process.pid, 0)
-        assert status == 0
-        peaks.append(usage.ru_maxrss)
+        recipe = f"{MOTION},vocabulary={Path.cwd()}/out/vocabulary-hof.safetensors"
+        video = Path(f"{loops}.avi").absolute()
+        peaks.append(process(*command("extract", video, "--features", recipe, "--threads", 1)).megabytes)
     assert peaks[1] < 1.1 * peaks[0]
 
 
