@@ -1,12 +1,9 @@
 """Runs lupi and a peer in turn, and reports their medians."""
 
 import json
-import os
 import statistics
 import subprocess
 import sys
-import tempfile
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path

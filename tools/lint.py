@@ -43,7 +43,16 @@ def includes_point_one_way(sources: list[Path]) -> bool:
 
 
 def tidy(unit: str) -> bool:
-    return passes(TOOLS / "clang-tidy", "--quiet", f"--extra-arg=-isystem{ROOT}/.env/include", "-p", "build", "--config-file", ROOT / ".clang-tidy", unit)
+    return passes(
+        TOOLS / "clang-tidy",
+        "--quiet",
+        f"--extra-arg=-isystem{ROOT}/.env/include",
+        "-p",
+        "build",
+        "--config-file",
+        ROOT / ".clang-tidy",
+        unit,
+    )
 
 
 def main() -> int:

@@ -25,8 +25,8 @@ class LimitingAllocator final : public cv::MatAllocator {
   /// While this thread is decoding, the size that was last asked for.
   static inline thread_local std::optional<cv::Size> requested;
 
-  cv::UMatData* allocate(int axes, const int* sizes, int type, void* data, std::size_t* steps, cv::AccessFlag access,
-                         cv::UMatUsageFlags usage) const override {
+  cv::UMatData* allocate(int axes, const int* sizes, int type, void* data, std::size_t* steps,
+                         cv::AccessFlag access, cv::UMatUsageFlags usage) const override {
     if (requested && axes == 2) {
       requested.emplace(sizes[1], sizes[0]);
       check_pixels(sizes[1], sizes[0]);
@@ -46,7 +46,8 @@ cv::Mat decode_within_limit(std::string_view bytes) {
   LimitingAllocator::requested.emplace();
   cv::Mat image;
   problem_of([&] {
-    image = cv::imdecode({reinterpret_cast<const uchar*>(bytes.data()), static_cast<int>(bytes.size())}, cv::IMREAD_UNCHANGED);
+    image = cv::imdecode({reinterpret_cast<const uchar*>(bytes.data()), static_cast<int>(bytes.size())},
+                         cv::IMREAD_UNCHANGED);
   });
   const cv::Size size = std::exchange(LimitingAllocator::requested, std::nullopt).value_or(cv::Size());
   check_pixels(size.width, size.height);

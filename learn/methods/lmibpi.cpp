@@ -31,7 +31,9 @@ std::pair<double, double> beta_and_least_cost(const Matrix& x, const Context& co
   return {beta, std::sqrt(2 * beta) / separation};
 }
 
-Hyperplane plane_of(const BottleneckModel& model) { return {model.direction(), model.b, model.summary.converged()}; }
+Hyperplane plane_of(const BottleneckModel& model) {
+  return {model.direction(), model.b, model.summary.converged()};
+}
 
 Hyperplane solve_fully(const Bottleneck& problem, const Options& setting) {
   const BottleneckSettings values = bottleneck_settings(setting);
@@ -40,8 +42,8 @@ Hyperplane solve_fully(const Bottleneck& problem, const Options& setting) {
   return plane_of(paper ? solve_by_falm(problem, values, {rows}) : problem.solve(values, rows));
 }
 
-/// Folds only rank the settings, so two rows and a loose tolerance serve. Settings with one C / sqrt(beta) and one gamma
-/// share the model of the first, which then wins their tie.
+/// Folds only rank the settings, so two rows and a loose tolerance serve. Settings with one C / sqrt(beta) and one
+/// gamma share the model of the first, which then wins their tie.
 std::vector<Hyperplane> solve_for_ranking(const Bottleneck& problem, const std::vector<Options>& settings) {
   const double least_ratio = std::numbers::sqrt2 / problem.separation();
   std::map<std::pair<long, double>, Hyperplane> known;
@@ -51,11 +53,14 @@ std::vector<Hyperplane> solve_for_ranking(const Bottleneck& problem, const std::
   for (const Options& setting : settings) {
     const BottleneckSettings values = bottleneck_settings(setting);
     const double ratio = values.cost / std::sqrt(values.beta);
-    const auto [entry, added] = known.try_emplace({std::lround(100 * std::log(ratio)), values.gamma}, Vector::Zero(problem.x().cols()));
+    const auto [entry, added] =
+        known.try_emplace({std::lround(100 * std::log(ratio)), values.gamma}, Vector::Zero(problem.x().cols()));
     if (added && ratio > 0.9 * least_ratio) {
       // A model that has shrunk to nothing is a stationary point, and no start for the next.
-      const bool warm = previous && values.beta == before.beta && values.cost >= before.cost && previous->w.norm() > 0.3 * problem.start(values).w.norm();
-      previous = problem.refine(warm ? *previous : problem.start(values), values, 0.3, {.max_iterations = 40, .tolerance = 1e-2});
+      const bool warm = previous && values.beta == before.beta && values.cost >= before.cost &&
+                        previous->w.norm() > 0.3 * problem.start(values).w.norm();
+      previous = problem.refine(warm ? *previous : problem.start(values), values, 0.3,
+                                {.max_iterations = 40, .tolerance = 1e-2});
       before = values;
       entry->second = plane_of(*previous);
     }
@@ -64,10 +69,12 @@ std::vector<Hyperplane> solve_for_ranking(const Bottleneck& problem, const std::
   return planes;
 }
 
-std::vector<Hyperplane> bottleneck_path(const Bottleneck& problem, const std::vector<Options>& settings, bool last) {
+std::vector<Hyperplane> bottleneck_path(const Bottleneck& problem, const std::vector<Options>& settings,
+                                        bool last) {
   if (!last && settings[0].text("solver") != "falm") return solve_for_ranking(problem, settings);
   std::vector<Hyperplane> planes(settings.size());
-  std::ranges::transform(settings, planes.begin(), [&](const Options& setting) { return solve_fully(problem, setting); });
+  std::ranges::transform(settings, planes.begin(),
+                         [&](const Options& setting) { return solve_fully(problem, setting); });
   return planes;
 }
 

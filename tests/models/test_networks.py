@@ -101,7 +101,10 @@ def test_own_weights_are_checked_and_can_travel_in_the_model(photos, monkeypatch
     options = ("--features", "resnet18:weights=own.safetensors", "--methods", "svm", "--repeats", 0)
     lupi("train", photos, *options, "-o", "plain")
     lupi("train", photos, *options, "--embed-weights", "-o", "embedded")
-    assert "has no tensor" in lupi("extract", photos, "--features", "resnet50:weights=own.safetensors", status=1).stderr
+    assert (
+        "has no tensor"
+        in lupi("extract", photos, "--features", "resnet50:weights=own.safetensors", status=1).stderr
+    )
 
     Path("own.safetensors").rename("moved.safetensors")
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")

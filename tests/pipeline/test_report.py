@@ -39,9 +39,17 @@ def inspect(folder):
     if not browser:
         pytest.skip("Chromium is not installed")
     alone = write("alone/report.html", page + INSPECTION).absolute()
-    options = ["--headless", "--no-sandbox", "--disable-background-networking", "--window-size=1200,900", "--dump-dom"]
+    options = [
+        "--headless",
+        "--no-sandbox",
+        "--disable-background-networking",
+        "--window-size=1200,900",
+        "--dump-dom",
+    ]
     options += [f"--user-data-dir={alone.parent}/profile", "--host-resolver-rules=MAP * ~NOTFOUND"]
-    shown = subprocess.run([browser, *options, alone.as_uri()], capture_output=True, text=True, timeout=120, check=True)
+    shown = subprocess.run(
+        [browser, *options, alone.as_uri()], capture_output=True, text=True, timeout=120, check=True
+    )
     seen = json.loads(re.search("<title>(.*?)</title>", shown.stdout)[1])
     assert seen["faults"] == [] and seen["first"] == summary(folder)["explanation"]
     return seen
@@ -66,7 +74,10 @@ def test_it_stays_readable_at_60_classes_and_15_methods(tasks):
     given = []
     for method in range(14):
         guesses = [f"i{i:04},{names[i - (i % (method + 2) == 0)]}" for i in range(len(x))]
-        given += ["--scores", f"other-method-{method}=" + str(write(f"{method}.csv", "\n".join(["id,label", *guesses])))]
+        given += [
+            "--scores",
+            f"other-method-{method}=" + str(write(f"{method}.csv", "\n".join(["id,label", *guesses]))),
+        ]
     lupi("run", "t.npz", "--methods", "svm", *given, "--tasks", tasks, "--repeats", 2, "-o", "out")
     assert ("confusions" if tasks == "multiclass" else "critical-difference") in plots("out")
     inspect("out")

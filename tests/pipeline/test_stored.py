@@ -17,7 +17,9 @@ FIXTURES = ROOT / "tests/fixtures"
 INPUTS = FIXTURES / "inputs"
 SMALL = "words=8,pyramid=1"
 EXTRACTORS = {
-    **dict.fromkeys(["dinov2-small", "vgg16", "resnet18", "resnet50", f"dsift:{SMALL}"], "photos/cross/cross-000.jpg"),
+    **dict.fromkeys(
+        ["dinov2-small", "vgg16", "resnet18", "resnet50", f"dsift:{SMALL}"], "photos/cross/cross-000.jpg"
+    ),
     **dict.fromkeys([f"hog:{SMALL}", f"hof:{SMALL}"], "wave.avi"),
     **dict.fromkeys(["joint-trajectory", "joint-histogram", "pose-pair"], "wave.csv"),
 }
