@@ -45,7 +45,12 @@ Space::Space(const View& samples, const SpaceOptions& options) {
   } else if (options.kernel == Kernel::linear && (rows.cols() <= count || count > kMostLandmarks)) {
     design_ = Design::with_gram(std::move(rows));
   } else {
-    Matrix landmarks = count <= kMostLandmarks ? std::move(rows) : choose_landmarks(rows, kMostLandmarks);
+    Matrix landmarks;
+    if (count <= kMostLandmarks) {
+      landmarks.swap(rows);
+    } else {
+      landmarks = choose_landmarks(rows, kMostLandmarks);
+    }
     Matrix products = kernel_values(options.kernel, landmarks, landmarks);
     factor_.emplace(products, 1e-10 * products.diagonal().mean());
     design_ = count <= kMostLandmarks ? Design{factor_->factor(), std::move(products)}

@@ -83,8 +83,8 @@ constexpr int kAngleBins = 12;
 /// A soft histogram of one angle; empty if the angle is unknown.
 void append_angle(Values& values, float angle) {
   for (int bin = 0; bin < kAngleBins; ++bin) {
-    const float gap =
-        std::remainder(angle / (2 * std::numbers::pi_v<float>)*kAngleBins - static_cast<float>(bin), kAngleBins);
+    const float gap = std::remainder(angle / (2 * std::numbers::pi_v<float>)*kAngleBins - static_cast<float>(bin),
+                                     float{kAngleBins});
     values.push_back(std::isnan(gap) ? 0 : std::exp(-gap * gap));
   }
 }
@@ -143,8 +143,8 @@ using Describe = Values (*)(const std::vector<Track>&, const Options&);
 
 class SkeletonFeatures final : public Extractor {
  public:
-  SkeletonFeatures(const RecipePart& part, Describe describe, FeatureKind kind)
-      : part_(part), describe_(describe), kind_(kind) {}
+  SkeletonFeatures(RecipePart part, Describe describe, FeatureKind kind)
+      : part_(std::move(part)), describe_(describe), kind_(kind) {}
 
   std::string identity() const override { return part_.identity(InputKind::skeleton); }
   std::size_t batch_size() const override { return 16; }

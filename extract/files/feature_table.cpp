@@ -21,7 +21,7 @@ FeatureTable table_from_csv(const Csv& csv, const fs::path& path) {
   const bool indexed = header.size() > 1 && !header[1].empty() && (header[0].empty() || header[0] == "Unnamed: 0");
   if (indexed && !id) id = 0;
   const Indices columns = indices_where(std::ssize(header), [&](std::size_t column) {
-    return column != label && column != id && column != group && !(indexed && column == 0);
+    return column != label && column != id && column != group && (!indexed || column > 0);
   });
   if (columns.empty()) fail("{} has no feature columns", path.string());
   if (std::ranges::count_if(header, [](const std::string& name) { return to_number(name).has_value(); }) + 1 ==

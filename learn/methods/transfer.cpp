@@ -47,7 +47,7 @@ Transfer::Transfer(const Context& context, FeatureMap map, double rho)
 
 // The sum over classes of <main offset, source offset>, in standard deviations of what chance would give: with the
 // source's offsets pointing anywhere that its samples do, and, given enough classes, with its classes permuted.
-double Transfer::agreement(const Source& source, const Matrix& main_offsets) const {
+double Transfer::agreement(const Source& source, const Matrix& main_offsets) {
   const Matrix own = centred_on(main_offsets, source.present);
   const Matrix products = row_products(own, source.offsets);
   const double classes = source.present.sum();

@@ -33,7 +33,7 @@ class Transfer {
     Index first = 0;  ///< Its first row among all sources'.
   };
 
-  double agreement(const Source& source, const Matrix& main_offsets) const;
+  static double agreement(const Source& source, const Matrix& main_offsets);
 
   const Context& context_;
   FeatureMap map_;

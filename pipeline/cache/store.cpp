@@ -126,7 +126,7 @@ void Store::merge_small_shards() const {
   for (const fs::path& path : shards_in(folder_)) {
     std::error_code gone;
     const std::uint64_t size = fs::file_size(path, gone);
-    if (!gone && size < kLargestMerged) by_size[static_cast<int>(std::bit_width(size >> 14U)) / 3].push_back(path);
+    if (!gone && size < kLargestMerged) by_size[(64 - std::countl_zero(size >> 14U)) / 3].push_back(path);
   }
   for (auto& [size, paths] : by_size) {
     if (paths.size() < kShardsPerMerge) continue;

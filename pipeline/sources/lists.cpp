@@ -34,7 +34,8 @@ Interval interval_at(const Csv& csv, std::size_t row) {
     } else {
       *bound = csv.finite_number(row, *column);
     }
-    if (!(*bound >= 0 && *bound < 1e9) || (!text.ends_with('s') && *bound != std::floor(*bound))) {
+    if (std::isnan(*bound) || *bound < 0 || *bound >= 1e9 ||
+        (!text.ends_with('s') && *bound != std::floor(*bound))) {
       fail("{}: {} is '{}', but must be a frame number, or seconds written as 1.5s", csv.place(row), name, text);
     }
   }

@@ -49,6 +49,7 @@ class Ties {
       if (!item.group.empty()) tie(firsts_[number] + i, Hasher().add(item.group).digest());
       if (!item.folder.empty()) tie(firsts_[number] + i, Hasher().add(number).add(item.folder).digest());
       std::vector<Digest> contents;
+      contents.reserve(item.inputs.size() + item.table_rows.size());
       for (const Input& input : item.inputs) contents.push_back(input.content);
       for (const int row : item.table_rows)
         contents.push_back(

@@ -157,6 +157,7 @@ Results evaluate(const Assembly& assembly, const Plan& plan, const Experiment& e
   const DataDigests digests(data);
   std::vector<Digest> keys(plan.trials.size() * width);
   std::vector<Digest> trial_keys;
+  trial_keys.reserve(plan.trials.size());
   for (const auto& [task, name, size, repeat, split, number] : plan.trials) {
     trial_keys.push_back(Hasher()
                              .add(task.positive)

@@ -192,6 +192,7 @@ std::vector<Extracted> Extraction::run(const std::vector<Vocabularies>& vocabula
   cache_.flush();
 
   std::vector<Extracted> results;
+  results.reserve(sources_.size());
   for (std::size_t s = 0; s < sources_.size(); ++s) {
     results.push_back(channels_of[s].empty() ? table_features(sources_[s]) : assemble(sources_[s], channels_of[s]));
   }

@@ -8,7 +8,7 @@ namespace lupi {
 namespace {
 
 Digest key_of(int number) { return Hasher().add(number).digest(); }
-std::string value_of(int number) { return std::string(1 + number % 7, static_cast<char>('a' + number % 26)); }
+std::string value_of(int number) { return fmt::format("{:>{}}", number % 26, 1 + number % 7); }
 
 /// How many of the first keys are found; -1 if any has a wrong value.
 int count_found(const fs::path& folder, int count) {

@@ -16,7 +16,7 @@ INSPECTION = """<script>addEventListener('load', () => {
     const frame = svg.getBoundingClientRect();
     const texts = [...svg.querySelectorAll('text')].map(text => [text, text.getBoundingClientRect()]);
     for (const [text, a] of texts) {
-      if (a.left < frame.left - 1 || a.right > frame.right + 1 || a.top < frame.top - 1 || a.bottom > frame.bottom + 1)
+      if (Math.max(frame.left - a.left, a.right - frame.right, frame.top - a.top, a.bottom - frame.bottom) > 1)
         faults.push('clipped ' + text.textContent);
       if (text.getAttribute('transform').includes('rotate(0)') && texts.some(([other, b]) =>
           other !== text && other.getAttribute('transform').includes('rotate(0)') &&

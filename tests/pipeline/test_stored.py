@@ -1,6 +1,6 @@
 """What users have stored must keep opening, and an extractor's output must not change under one version.
 
-tests/fixtures holds synthetic inputs, and files that lupi wrote from them. Add to it; never rewrite a format's folder.
+tests/fixtures holds synthetic inputs, and files that lupi wrote from them. Never rewrite a format's folder.
 """
 
 import json
