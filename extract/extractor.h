@@ -54,6 +54,9 @@ class Extractor {
   virtual std::string pass() const { return identity(); }
   virtual std::size_t batch_size() const { return 1; }
 
+  /// Downloads whatever it will need, so that other machines find it there.
+  virtual void prepare() const {}
+
   /// The jobs' extractors all have this one's pass, and the jobs of one input are adjacent.
   virtual std::vector<Outcome> extract(std::span<const Job> jobs) const = 0;
 };

@@ -1,17 +1,48 @@
+# Configured on its own, this folder needs only LibTorch, and builds lupi_check_networks.
+if(NOT PROJECT_NAME)
+  cmake_minimum_required(VERSION 3.22)
+  project(lupi_models LANGUAGES CXX)
+  include(../cmake/Targets.cmake)
+endif()
+
+# Not find_package(Torch), which asks for the whole CUDA toolkit; nothing here is compiled for a GPU.
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_path(TORCH_HEADERS ATen/ATen.h REQUIRED)
+find_library(TORCH_LIBRARY torch REQUIRED)
+find_library(TORCH_CPU_LIBRARY torch_cpu REQUIRED)
+find_library(TORCH_C10_LIBRARY c10 REQUIRED)
+file(STRINGS ${TORCH_HEADERS}/torch/headeronly/version.h torch_version REGEX "\"[0-9.]+\"")
+string(REGEX MATCH "[0-9.]+" torch_version "${torch_version}")
+if(torch_version VERSION_LESS 2.10)
+  message(FATAL_ERROR "lupi needs LibTorch 2.10 or later, and found ${torch_version}")
+endif()
+set(LUPI_TORCH_VERSION ${torch_version} CACHE INTERNAL "")
+
+add_library(lupi_architectures OBJECT torch/caffenet.cpp torch/convolution.cpp torch/dinov2.cpp torch/resnet.cpp
+  torch/runner.cpp torch/vgg.cpp)
+target_include_directories(lupi_architectures PUBLIC ${LUPI_ROOT})
+target_include_directories(lupi_architectures SYSTEM PUBLIC ${TORCH_HEADERS})
+target_compile_definitions(lupi_architectures PUBLIC FMT_HEADER_ONLY=1)
+# libtorch itself has no symbols: linking it is what loads the CUDA kernels.
+target_link_libraries(lupi_architectures PUBLIC -Wl,--no-as-needed ${TORCH_LIBRARY} -Wl,--as-needed ${TORCH_CPU_LIBRARY}
+  ${TORCH_C10_LIBRARY} OpenMP::OpenMP_CXX)
+
+add_executable(lupi_check_networks torch/check.cpp)
+target_link_libraries(lupi_check_networks PRIVATE lupi_architectures)
+if(PROJECT_NAME STREQUAL lupi_models)
+  return()
+endif()
+
 find_package(CURL REQUIRED)
 find_package(dnnl REQUIRED)
-find_package(OpenMP REQUIRED COMPONENTS CXX)
-set(kineto_LIBRARY "")  # Optional, and its absence draws a warning.
-find_package(Torch 2.10 REQUIRED)
-set(LUPI_TORCH_VERSION ${Torch_VERSION} PARENT_SCOPE)
+find_library(LIBZIP zip REQUIRED)
 
-lupi_library(models catalog.cpp hub.cpp network.cpp)
-target_link_libraries(lupi_models PUBLIC lupi::core PRIVATE CURL::libcurl ${CMAKE_DL_LIBS})
+lupi_library(models catalog.cpp exported.cpp hub.cpp network.cpp zip_file.cpp)
+target_link_libraries(lupi_models PUBLIC lupi::core PRIVATE CURL::libcurl ${LIBZIP} ${CMAKE_DL_LIBS})
 
 # Linking LibTorch adds a third of a second to every start, so it lives in a module that is loaded on first use.
-add_library(lupi_torch MODULE torch/caffenet.cpp torch/convolution.cpp torch/dinov2.cpp torch/module.cpp
-  torch/onednn.cpp torch/resnet.cpp torch/vgg.cpp torch/weights.cpp torch/winograd.cpp)
-set_target_properties(lupi_torch PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
-target_link_libraries(lupi_torch PRIVATE lupi::core torch DNNL::dnnl OpenMP::OpenMP_CXX)
+add_library(lupi_torch MODULE torch/interpreter.cpp torch/module.cpp torch/onednn.cpp torch/packed_convolution.cpp
+  torch/winograd.cpp)
+target_link_libraries(lupi_torch PRIVATE lupi::core lupi_architectures DNNL::dnnl)
 add_dependencies(lupi_models lupi_torch)
 target_link_options(lupi_models INTERFACE $<BUILD_INTERFACE:LINKER:-rpath,${CMAKE_LIBRARY_OUTPUT_DIRECTORY}>)

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 
 #include "core/error.h"
+#include "models/exported.h"
 
 namespace lupi {
 namespace {
@@ -19,7 +20,11 @@ const TorchModule& torch_module() {
 
 }  // namespace
 
-std::unique_ptr<Network> load_network(const NetworkOptions& options) { return torch_module().load(options); }
+std::unique_ptr<Network> load_network(const NetworkOptions& options) {
+  if (options.architecture != "exported") return torch_module().load(options, nullptr);
+  const ExportedModel model = read_exported(options.weights, true);
+  return torch_module().load(options, &model);
+}
 
 void require_device(const std::string& device) {
   if (device != "cpu") torch_module().require_device(device);

@@ -1,17 +1,18 @@
 #pragma once
 
+#include <filesystem>
 #include <memory>
 #include <span>
 #include <string>
 #include <vector>
 
-#include "core/files.h"
-
 namespace lupi {
+
+struct ExportedModel;
 
 struct NetworkOptions {
   std::string architecture;
-  fs::path weights;  ///< A safetensors file.
+  std::filesystem::path weights;  ///< A safetensors file; for the architecture `exported`, a .pt2 file.
   std::string layer{};
   std::string precision = "float32";  ///< Or bf16, or fp16.
   std::string device = "cpu";         ///< Or cuda.
@@ -34,7 +35,7 @@ void require_device(const std::string& device);
 
 /// What the LibTorch module exports, under the name `lupi_torch_module`.
 struct TorchModule {
-  std::unique_ptr<Network> (*load)(const NetworkOptions&);
+  std::unique_ptr<Network> (*load)(const NetworkOptions&, const ExportedModel*);
   void (*require_device)(const std::string&);
 };
 

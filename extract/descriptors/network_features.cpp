@@ -3,6 +3,7 @@
 #include "extract/descriptors/types.h"
 #include "extract/media/network_input.h"
 #include "extract/media/pictures.h"
+#include "models/exported.h"
 #include "models/network.h"
 
 namespace lupi {
@@ -13,12 +14,37 @@ constexpr std::size_t kPicturesPerRun = 8;
 /// A JPEG decoded at this many times the network's resolution still gives features within cosine 0.999.
 constexpr double kOversampling = 2.9;
 
+/// One number, or one for each of red, green and blue, scaled from 0..1 to 0..255.
+std::array<float, 3> channel_values(const Options& options, const std::string& name) {
+  const Strings parts = split(options.text(name), '/');
+  if (parts.size() != 1 && parts.size() != 3)
+    fail<UsageError>("{} is '{}', but must be one number, or three as R/G/B", name, options.text(name));
+  const Option number = Option::number(name, "", name == "std" ? 1e-6 : 0, 1, "");
+  std::array<float, 3> values{};
+  for (std::size_t c = 0; c < 3; ++c)
+    values[c] = 255 * static_cast<float>(to_number(number.canonical(parts[c % parts.size()])).value_or(0));
+  return values;
+}
+
+Architecture exported_architecture(const Options& options) {
+  const ExportedModel model = read_exported(options.text("weights"), false);
+  if (options.integer("resize") < model.side)
+    fail<UsageError>("resize is {}, but the network takes {} pixels", options.integer("resize"), model.side);
+  using Filter = Preprocessing::Filter;
+  return {"exported",
+          "",
+          model.width,
+          {},
+          {options.integer("resize"), model.side,
+           options.text("filter") == "bicubic" ? Filter::bicubic : Filter::bilinear, true, false,
+           channel_values(options, "mean"), channel_values(options, "std")},
+          {}};
+}
+
 class NetworkFeatures final : public Extractor {
  public:
-  NetworkFeatures(const RecipePart& part, const ExtractorContext& context)
-      : architecture_(find_named(architectures(), part.type->name, "network")),
-        options_(part.options),
-        context_(context) {
+  NetworkFeatures(const RecipePart& part, const ExtractorContext& context, Architecture architecture)
+      : architecture_(std::move(architecture)), options_(part.options), context_(context) {
     if (!options_.has("weights") && architecture_.weights.repository.empty()) {
       fail<UsageError>("{0} has no published weights to fetch; give yours with {0}:weights=FILE",
                        architecture_.name);
@@ -30,7 +56,7 @@ class NetworkFeatures final : public Extractor {
 
   std::string identity() const override { return identity_; }
   Block block() const override { return {FeatureKind::embedding, architecture_.width}; }
-
+  void prepare() const override { weights(); }
   std::size_t batch_size() const override {
     if (context_.kind != InputKind::image) return context_.kind == InputKind::video ? 3 : 1;
     return pictures_per_run();
@@ -67,11 +93,18 @@ class NetworkFeatures final : public Extractor {
   }
 
  private:
+  fs::path weights() const {
+    return options_.has("weights") ? fs::path(options_.text("weights"))
+                                   : fetch(architecture_.weights, context_.hub);
+  }
+
   std::size_t pictures_per_run() const { return context_.device == "cpu" ? kPicturesPerRun : 8 * kPicturesPerRun; }
 
   std::vector<float> run(const std::vector<float>& pixels) const {
     try {
       return network().run(pixels, architecture_.input.crop);
+    } catch (const Json::exception& error) {
+      fail<ExtractorError>("{} is damaged: {:.200}", options_.text("weights"), error.what());
     } catch (const Error& error) {
       throw ExtractorError(error.what());
     }
@@ -83,9 +116,7 @@ class NetworkFeatures final : public Extractor {
     if (failure_) std::rethrow_exception(failure_);
     if (network_) return *network_;
     try {
-      const fs::path weights =
-          options_.has("weights") ? fs::path(options_.text("weights")) : fetch(architecture_.weights, context_.hub);
-      network_ = load_network({architecture_.name, weights, options_.has("layer") ? options_.text("layer") : "",
+      network_ = load_network({architecture_.name, weights(), options_.has("layer") ? options_.text("layer") : "",
                                options_.text("precision"), context_.device});
     } catch (...) {
       failure_ = std::current_exception();
@@ -94,7 +125,7 @@ class NetworkFeatures final : public Extractor {
     return *network_;
   }
 
-  const Architecture& architecture_;
+  Architecture architecture_;
   Options options_;
   ExtractorContext context_;
   std::string identity_;
@@ -104,26 +135,40 @@ class NetworkFeatures final : public Extractor {
 };
 
 std::unique_ptr<Extractor> make_network_features(const RecipePart& part, const ExtractorContext& context) {
-  return std::make_unique<NetworkFeatures>(part, context);
+  return std::make_unique<NetworkFeatures>(part, context, find_named(architectures(), part.type->name, "network"));
+}
+
+std::unique_ptr<Extractor> make_exported_features(const RecipePart& part, const ExtractorContext& context) {
+  if (!std::ranges::all_of(Strings{"weights", "resize", "mean", "std"},
+                           [&](const std::string& name) { return part.options.has(name); })) {
+    fail<UsageError>(
+        "an exported network needs its file and its preprocessing, as in "
+        "exported:weights=net.pt2,resize=256,mean=0.485/0.456/0.406,std=0.229/0.224/0.225");
+  }
+  return std::make_unique<NetworkFeatures>(part, context, exported_architecture(part.options));
 }
 
 }  // namespace
 
 std::vector<ExtractorType> network_types() {
+  const std::vector<InputKind> reads{InputKind::image, InputKind::video, InputKind::mesh};
+  const OptionList shared =
+      OptionList{Option::choice("precision", {"float32", "bf16", "fp16"}, "The type that the network runs in")} +
+      picture_options();
   std::vector<ExtractorType> types;
   for (const Architecture& architecture : architectures()) {
-    OptionList options{
-        Option::path("weights", "A safetensors file, in place of the published weights"),
-        Option::choice("precision", {"float32", "bf16", "fp16"}, "The type that the network runs in")};
-    if (!architecture.layers.empty())
-      options.push_back(Option::choice("layer", architecture.layers, "The feature"));
-    types.push_back({architecture.name,
-                     architecture.help,
-                     1,
-                     {InputKind::image, InputKind::video, InputKind::mesh},
-                     options + picture_options(),
-                     make_network_features});
+    OptionList own{Option::path("weights", "A safetensors file, in place of the published weights")};
+    if (!architecture.layers.empty()) own.push_back(Option::choice("layer", architecture.layers, "The feature"));
+    types.push_back({architecture.name, architecture.help, 1, reads, own + shared, make_network_features});
   }
+  const OptionList stated{Option::path("weights", "A .pt2 file from torch.export.save"),
+                          Option::integer("resize", "", 1, 4096,
+                                          "The shorter side, before the centre is cut out at the network's size"),
+                          Option::choice("filter", {"bilinear", "bicubic"}, "Pillow's filter for that"),
+                          Option::text("mean", "", "Subtracted from values of 0 to 1, as R/G/B"),
+                          Option::text("std", "", "What they are then divided by, as R/G/B")};
+  types.push_back({"exported", "Your own PyTorch network: its output, flattened", 1, reads, stated + shared,
+                   make_exported_features});
   return types;
 }
 

@@ -6,6 +6,7 @@
 
 #include "core/error.h"
 #include "extract/files/array.h"
+#include "models/zip_file.h"
 
 namespace lupi {
 namespace {
@@ -93,23 +94,10 @@ Array parse_npy(std::string_view bytes) {
 }
 
 NamedArrays read_npz(const fs::path& path) {
-  const Archive archive(zip_open(path.c_str(), ZIP_RDONLY, nullptr), zip_discard);
-  if (!archive) fail("not a .npz archive, or truncated");
+  const ZipFile archive(path, "a .npz archive");
   NamedArrays arrays;
-  std::uint64_t total = 0;
-  for (zip_int64_t i = 0; i < zip_get_num_entries(archive.get(), 0); ++i) {
-    zip_stat_t member{};
-    if (zip_stat_index(archive.get(), i, 0, &member) != 0 || extension_of(member.name) != ".npy") continue;
-    total += std::min(member.size, kMaxWholeFile + 1);
-    if (total > kMaxWholeFile) fail("unpacks to more than the limit of {} GB", kMaxWholeFile >> 30U);
-    const std::unique_ptr<zip_file_t, decltype(&zip_fclose)> file(zip_fopen_index(archive.get(), i, 0), zip_fclose);
-    std::string bytes(member.size + 1, '\0');  // Reading past the end makes libzip check the CRC.
-    if (!file || std::cmp_not_equal(zip_fread(file.get(), bytes.data(), bytes.size()), member.size) ||
-        zip_fread(file.get(), &bytes.back(), 1) != 0) {
-      fail("{} is damaged", member.name);
-    }
-    bytes.pop_back();
-    arrays[fs::path(member.name).stem().string()] = parse_npy(bytes);
+  for (const std::string& name : archive.names()) {
+    if (extension_of(name) == ".npy") arrays[fs::path(name).stem().string()] = parse_npy(archive.read(name));
   }
   return arrays;
 }

@@ -17,6 +17,7 @@ class Forward {
 
 std::unique_ptr<Forward> make_caffenet(const Weights& weights, const NetworkOptions& options);
 std::unique_ptr<Forward> make_dinov2(const Weights& weights, const NetworkOptions& options);
+std::unique_ptr<Forward> make_exported(const ExportedModel& model, const NetworkOptions& options);
 std::unique_ptr<Forward> make_resnet(const Weights& weights, const NetworkOptions& options);
 std::unique_ptr<Forward> make_vgg(const Weights& weights, const NetworkOptions& options);
 

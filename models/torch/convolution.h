@@ -5,7 +5,6 @@
 #include <memory>
 
 #include "models/torch/weights.h"
-#include "models/torch/winograd.h"
 
 namespace lupi {
 
@@ -29,7 +28,17 @@ struct ConvolutionOptions {
   std::int64_t groups = 1;
   Activation activation = Activation::none;
   bool residual = false;  ///< Adds to a given tensor before the activation.
+
+  std::int64_t output_extent(std::int64_t input, std::int64_t side) const {
+    return (input + 2 * padding - side) / stride + 1;
+  }
 };
+
+/// Writes the convolution of a float32 tensor into another. Both are on the CPU, with channels last.
+using PackedConvolution = std::function<void(const at::Tensor& in, const at::Tensor& out)>;
+
+/// The bias must outlive the result, which is empty in a build without oneDNN.
+PackedConvolution pack_convolution(const Filters& filters, const ConvolutionOptions& options);
 
 /// A convolution fused with its bias, residual sum and activation. A linear layer is the 1 x 1 case.
 /// In float32 on the CPU it runs on packed weights; anywhere else it is LibTorch's own.
@@ -50,8 +59,7 @@ class Convolution {
   std::int64_t outputs_;
   std::int64_t side_;
   Filters filters_;
-  std::unique_ptr<Winograd> winograd_;
-  std::unique_ptr<PackedOperation> direct_;
+  PackedConvolution packed_;
 };
 
 }  // namespace lupi

@@ -1,73 +1,52 @@
-#include <ATen/Context.h>
-#include <ATen/Parallel.h>
-#include <ATen/ops/from_blob.h>
-#include <c10/core/InferenceMode.h>
-#include <omp.h>
+// The module that is loaded when a network has to run: networks from files.
 
-#include "core/error.h"
-#include "core/text.h"
-#include "models/torch/architecture.h"
+#include <fmt/ranges.h>
+
+#include "core/safetensors.h"
+#include "models/torch/runner.h"
 
 namespace lupi {
 namespace {
 
-struct Builder {
-  std::string_view name;
-  std::unique_ptr<Forward> (*make)(const Weights&, const NetworkOptions&);
-};
-
-constexpr std::array<Builder, 5> kBuilders{{{"caffenet", make_caffenet},
-                                            {"dinov2-small", make_dinov2},
-                                            {"resnet18", make_resnet},
-                                            {"resnet50", make_resnet},
-                                            {"vgg16", make_vgg}}};
-
-/// Runs LibTorch without autograd and on this thread alone: callers parallelise over batches, which scales better
-/// than splitting each layer. Turns LibTorch's errors, which carry a backtrace, into one line.
-template <class Work>
-auto in_torch(const Work& work) {
-  at::internal::lazy_init_num_threads();
-  omp_set_num_threads(1);
-  const c10::InferenceMode inference;
-  try {
-    return work();
-  } catch (const c10::Error& error) {
-    fail("LibTorch: {}", lines_of(error.what_without_backtrace()).at(0));
-  }
+Shape without_ones(Shape shape) {
+  std::erase(shape, 1);
+  return shape;
 }
 
-class TorchNetwork final : public Network {
- public:
-  TorchNetwork(const Weights& weights, const NetworkOptions& options)
-      : forward_(find_named(kBuilders, options.architecture, "network").make(weights, options)),
-        placement_(weights.placement()) {}
+at::ScalarType stored_type(const std::string& name) {
+  if (name == "F32") return at::kFloat;
+  if (name == "F16") return at::kHalf;
+  if (name == "BF16") return at::kBFloat16;
+  if (name == "F64") return at::kDouble;
+  fail("weights of type {} are not supported", name);
+}
 
-  std::vector<float> run(std::span<const float> pixels, int side) const override {
-    return in_torch([&] {
-      const std::int64_t count = std::ssize(pixels) / (3L * side * side);
-      const at::Tensor images = at::from_blob(const_cast<float*>(pixels.data()), {count, side, side, 3});
-      const at::Tensor rows =
-          (*forward_)(images.to(placement_).permute({0, 3, 1, 2})).to(at::kCPU, at::kFloat).contiguous();
-      return std::vector<float>(rows.data_ptr<float>(), rows.data_ptr<float>() + rows.numel());
-    });
+/// A safetensors checkpoint. A tensor may have more or fewer axes of size one than the shape asked for.
+class Checkpoint final : public Weights {
+ public:
+  explicit Checkpoint(const NetworkOptions& options) : Weights(options), file_(options.weights) {}
+
+  bool has(const std::string& name) const override { return file_.entries().contains(name); }
+
+  at::Tensor read(const std::string& name, at::IntArrayRef shape) const override {
+    const SafetensorsFile::Entry& entry = file_.entry(name);
+    if (without_ones(entry.shape) != without_ones(shape.vec())) {
+      fail("{}: tensor '{}' has shape {}, and this architecture needs {}", file_.file().path().string(), name,
+           entry.shape, shape.vec());
+    }
+    const at::Tensor tensor = at::empty(shape, at::dtype(stored_type(entry.type)));
+    file_.file().read(entry.offset, std::span(static_cast<char*>(tensor.data_ptr()), entry.size));
+    return tensor.to(at::kFloat);
   }
 
  private:
-  std::unique_ptr<Forward> forward_;
-  at::TensorOptions placement_;
+  SafetensorsFile file_;
 };
 
-void check_device(const std::string& device) {
-  if (device != "cuda") return;
-  if (!at::Context::hasCUDART()) fail("--device cuda: this LibTorch has no CUDA; build lupi against one that does");
-  if (!at::hasCUDA()) fail("--device cuda: no GPU is available");
-  at::globalContext().setAllowTF32CuDNN(false);  // float32 means float32.
-}
-
-std::unique_ptr<Network> load(const NetworkOptions& options) {
-  check_device(options.device);
-  at::set_num_threads(1);
-  return in_torch([&] { return std::make_unique<TorchNetwork>(Weights(options), options); });
+std::unique_ptr<Network> load(const NetworkOptions& options, const ExportedModel* exported) {
+  return make_network(options, [&] {
+    return exported != nullptr ? make_exported(*exported, options) : make_forward(Checkpoint(options), options);
+  });
 }
 
 }  // namespace

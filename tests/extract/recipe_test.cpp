@@ -30,7 +30,8 @@ TEST_CASE("recipes parse, and print back") {
 
 TEST_CASE("every option that shapes a feature changes its cache key") {
   for (const ExtractorType& type : extractor_types()) {
-    if (contains(type.reads, InputKind::table)) continue;
+    // An exported network needs a real file, and is checked in test_exported.py.
+    if (contains(type.reads, InputKind::table) || type.name == "exported") continue;
     const RecipePart usual = parse_recipe(type.name + (type.name == "caffenet" ? ":weights=/first" : ""))[0];
     for (const Option& option : type.options) {
       // Pooling comes after the cache; a vocabulary counts by its content.

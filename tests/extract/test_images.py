@@ -95,7 +95,9 @@ def test_the_sample_pictures_look_as_in_a_viewer(data):
     # OpenCV reads a 1-bit palette TIFF as grey.
     others = ("tbbn0g04", "tbbn2c16", "tbgn2c16", "multipage")
     assert_as_viewed([path for path in paths if path.stem not in others], 0.99)
-    assert len(features(data / "formats/images", "--features", QUICK, "--media", "images", "--strict")) > 20
+    for path in (data / "formats/images").iterdir():  # Some differ only in their extension.
+        write(f"others/{path.suffix[1:]}-{path.name}", path.read_bytes())
+    assert len(features("others", "--features", QUICK, "--media", "images", "--strict")) > 20
 
 
 @pytest.mark.parametrize("recipe", ["resnet18", "dinov2-small", "dsift:scales=3,pyramid=2", "hog", "hof"])

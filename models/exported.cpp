@@ -1,0 +1,97 @@
+#include "models/exported.h"
+
+#include <fmt/ranges.h>
+
+#include "models/zip_file.h"
+
+namespace lupi {
+namespace {
+
+/// An extent that is not fixed becomes 0.
+Shape extents_of(const Json& extents) {
+  Shape shape;
+  for (const Json& extent : extents) shape.push_back(extent.value("as_int", std::int64_t{0}));
+  return shape;
+}
+
+void read_signature(const Json& module, ExportedModel& model) {
+  const auto shape_of = [&](const std::string& name) {
+    return extents_of(module.at("graph").at("tensor_values").at(name).at("sizes"));
+  };
+  const auto name_of = [](const Json& specs, const char* role) {
+    Strings names;
+    for (const Json& spec : specs) {
+      if (spec.contains(role) && spec[role].at("arg").contains("as_tensor"))
+        names.push_back(spec[role]["arg"]["as_tensor"].at("name"));
+    }
+    if (names.size() != 1) fail("the network must take one tensor and return one; wrap it in a module that does");
+    return names[0];
+  };
+  model.input = name_of(module.at("signature").at("input_specs"), "user_input");
+  model.output = name_of(module.at("signature").at("output_specs"), "user_output");
+
+  const Shape in = shape_of(model.input);
+  if (in.size() != 4 || in[0] < 0 || in[0] > 1024 || in[1] != 3 || in[2] != in[3] || in[2] < 1 || in[2] > 2048)
+    fail("the input has shape {}, and must be images x 3 x side x side, with a fixed side of at most 2048", in);
+  const Shape out = shape_of(model.output);
+  double width = 1;
+  for (std::size_t axis = 1; axis < out.size(); ++axis) width *= static_cast<double>(out[axis]);
+  if (out.size() < 2 || out[0] != in[0] || width < 1 || width > 1e6)
+    fail("the output has shape {}, and must have from one to a million values for each image", out);
+  model.batch = static_cast<int>(in[0]);
+  model.side = static_cast<int>(in[2]);
+  model.width = static_cast<int>(width);
+}
+
+void read_tensors(const ZipFile& archive, const std::string& root, const Json& specs, ExportedModel& model) {
+  std::map<std::string, ExportedModel::Tensor> stored;
+  std::map<std::string, std::shared_ptr<const std::string>> storages;
+  for (const std::string_view kind : {"weights", "constants"}) {
+    const std::string folder = fmt::format("{}data/{}/", root, kind);
+    const Json index = parse_json(archive.read(fmt::format("{}model_{}_config.json", folder, kind)), kind);
+    for (const auto& [name, entry] : index.at("config").items()) {
+      if (entry.at("use_pickle")) fail("'{}' is pickled, and pickles are never loaded", name);
+      const std::string member = folder + entry.at("path_name").get<std::string>();
+      if (!storages.contains(member)) storages[member] = std::make_shared<std::string>(archive.read(member));
+      const Json& meta = entry.at("tensor_meta");
+      stored[name] = {meta.at("dtype"), extents_of(meta.at("sizes")), extents_of(meta.at("strides")),
+                      meta.at("storage_offset").at("as_int"), storages[member]};
+    }
+  }
+  for (const Json& spec : specs) {
+    for (const auto& [role, value] : spec.items()) {
+      if (role != "parameter" && role != "buffer" && role != "tensor_constant") continue;
+      const std::string name = value.at(role + "_name");
+      if (!stored.contains(name)) fail("the archive lacks the tensor '{}'", name);
+      model.tensors[value.at("arg").at("name")] = stored[name];
+    }
+  }
+}
+
+}  // namespace
+
+ExportedModel read_exported(const fs::path& path, bool with_tensors) {
+  try {
+    constexpr std::string_view kGraph = "models/model.json";
+    const ZipFile archive(path, "a .pt2 archive");
+    const auto graph =
+        std::ranges::find_if(archive.names(), [&](const std::string& name) { return name.ends_with(kGraph); });
+    if (graph == archive.names().end())
+      fail(
+          "not written by torch.export.save; TorchScript and torch.save files are pickles, which are never loaded");
+    const Json program = parse_json(archive.read(*graph), kGraph);
+    const Json& module = program.at("graph_module");
+    ExportedModel model{.nodes = std::make_shared<Json>(module.at("graph").at("nodes"))};
+    read_signature(module, model);
+    if (with_tensors)
+      read_tensors(archive, graph->substr(0, graph->size() - kGraph.size()), module["signature"]["input_specs"],
+                   model);
+    return model;
+  } catch (const Json::exception& error) {
+    fail("{} is damaged: {:.200}", path.string(), error.what());
+  } catch (const Error& error) {
+    fail("{}: {}", path.string(), error.what());
+  }
+}
+
+}  // namespace lupi
