@@ -1,4 +1,4 @@
-# Python is for tests and benchmarks only: it supplies the independent implementations.
+# For the tests and benchmarks, to which Python supplies the independent implementations.
 name: lupi-python
 channels:
   - conda-forge
@@ -15,6 +15,8 @@ dependencies:
   - scipy
   - scikit-learn
   - cvxopt
+  - pandas
+  - nanobind
   - pytest
   - ruff
   - mypy

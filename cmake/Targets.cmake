@@ -7,7 +7,13 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 cmake_path(GET CMAKE_CURRENT_LIST_DIR PARENT_PATH LUPI_ROOT)
+set(CMAKE_INSTALL_RPATH "$ORIGIN/../${CMAKE_INSTALL_LIBDIR}")
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 add_compile_options(-Wall -Wextra)
+if(NOT CMAKE_BUILD_TYPE)  # Eigen is tens of times slower without optimisation.
+  add_compile_options(-O2)
+  add_compile_definitions(NDEBUG)
+endif()
 
 # Declares the library lupi::NAME from its sources.
 function(lupi_library name)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <functional>
 
@@ -13,5 +14,18 @@ void parallel_for(std::size_t count, const std::function<void(std::size_t)>& bod
 void with_threads(int threads, const std::function<void()>& work);
 
 int thread_budget();
+
+/// Runs `work` on each index in order, each thread taking the next when it is free.
+inline void in_turn(std::size_t count, const std::function<void(std::size_t)>& work) {
+  std::atomic<std::size_t> next = 0;
+  parallel_for(thread_budget(), [&](std::size_t) {
+    try {
+      for (std::size_t i = next++; i < count; i = next++) work(i);
+    } catch (...) {
+      next = count;
+      throw;
+    }
+  });
+}
 
 }  // namespace lupi

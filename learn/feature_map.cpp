@@ -82,6 +82,19 @@ Matrix FeatureMap::expand(Matrix normalised) const {
   return softmax_rows(std::move(logits));
 }
 
+bool rows_are_shares(const Features& x) {
+  const Eigen::ArrayXf sums = x.rowwise().sum();
+  return x.cols() > 2 && x.rows() > 0 && x.minCoeff() >= 0 && ((sums - 1).abs() < 0.02F || sums == 0).all();
+}
+
+Layout table_layout(const Features& x, std::string_view kind, std::string_view name) {
+  if (kind == "histogram" && (x.array() < 0).any()) fail("{} has negative values, so it holds no histograms", name);
+  return {{kind == "histogram"   ? FeatureKind::histogram
+           : kind == "embedding" ? FeatureKind::embedding
+                                 : FeatureKind::table,
+           x.cols()}};
+}
+
 std::pair<FeatureMap, Matrix> fit_normalisation(const View& view, Scaling scaling) {
   FeatureMap map{view.layout, scaling == Scaling::standard};
   Matrix rows = map.normalise(view.x);

@@ -38,6 +38,12 @@ struct FeatureMap {
 /// The additive kernels extend to negative values by the sign of the product. RBF is exp(-|x - y|^2 / 2).
 Matrix kernel_values(Kernel kernel, const Matrix& rows, const Matrix& landmarks);
 
+/// Whether a table of unknown kind holds histograms: none of it is negative, and its rows sum to 1.
+bool rows_are_shares(const Features& x);
+
+/// Of ready-made features, whose `kind` is columns, histogram or embedding. `name` starts any error.
+Layout table_layout(const Features& x, std::string_view kind, std::string_view name);
+
 enum class Scaling {
   standard,  ///< Square roots of histograms; centred; every block with the same spread, and 1 in all.
   additive,  ///< For the additive kernels: histograms as they are, and nothing centred but tables.

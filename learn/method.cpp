@@ -1,5 +1,6 @@
 #include "learn/method.h"
 
+#include "core/digest.h"
 #include "core/error.h"
 #include "learn/methods/registry.h"
 
@@ -16,6 +17,8 @@ const std::vector<Method>& methods() {
   }();
   return all;
 }
+
+std::uint64_t training_seed(int seed, int repeat) { return Hasher().add(seed).add(repeat).digest().low; }
 
 Grid checked_grid(const Method& method, const Grid& grid) {
   Grid checked;

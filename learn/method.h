@@ -17,6 +17,9 @@ struct TrainOptions {
   std::uint64_t seed = 0;
 };
 
+/// The seed for one repeat of an experiment, or by default for the model that is trained on every label.
+std::uint64_t training_seed(int seed, int repeat = -1);
+
 struct Fit {
   Model model;
   std::string settings{};  ///< Those chosen, as key=value.

@@ -26,11 +26,11 @@ lupi_library(pipeline
   sources/files.cpp sources/lists.cpp sources/names.cpp sources/source.cpp sources/tree.cpp stages/scan.cpp
   stages/extraction.cpp stages/vocabularies.cpp
   stages/assembly.cpp stages/plan.cpp stages/given_files.cpp stages/evaluation.cpp stages/summary.cpp
-  stages/training.cpp model_file.cpp run.cpp
+  stages/training.cpp classifier_file.cpp model_file.cpp run.cpp slurm.cpp
   commands.cpp report/charts.cpp report/markup.cpp report/report.cpp ${learner_version})
 target_include_directories(lupi_pipeline PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_compile_definitions(lupi_pipeline PRIVATE LUPI_VERSION="${PROJECT_VERSION}" LUPI_TORCH_VERSION="${LUPI_TORCH_VERSION}")
 target_link_libraries(lupi_pipeline PUBLIC lupi::extract lupi::learn PRIVATE tomlplusplus::tomlplusplus)
 
-add_executable(lupi cli/catalogue.cpp cli/main.cpp)
+add_executable(lupi cli/arguments.cpp cli/catalogue.cpp cli/completion.cpp cli/interrupt.cpp cli/main.cpp)
 target_link_libraries(lupi PRIVATE lupi::pipeline CLI11::CLI11)

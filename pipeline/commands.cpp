@@ -47,11 +47,11 @@ void predict(const PredictOptions& options, Cache& cache) {
   SavedModel saved = read_model(options.model);
   locate_weights(saved, options.weights, cache);
   SourceSpec spec{SourceSpec::Role::main, fs::absolute(options.source), options.media, to_string(saved.recipe)};
-  Source source = scan_source(
-      spec,
-      {.trained_on = saved.media, .known_classes = saved.classes, .boxes_if_present = saved.media == Media::boxes});
+  Source source = scan_source(spec, {.trained_on = saved.media,
+                                     .known_classes = saved.classifier.classes,
+                                     .boxes_if_present = saved.media == Media::boxes});
   source.recipe = choose_recipe(source, {});
-  align_columns(source.table, saved.columns, spec.path);
+  align_columns(source.table, saved.classifier.columns, spec.path);
 
   const Extracted features =
       Extraction(std::span(&source, 1), cache, {options.device}).run({saved.vocabularies})[0];
@@ -59,7 +59,7 @@ void predict(const PredictOptions& options, Cache& cache) {
       indices_where(std::ssize(source.items), [&](int i) { return !features.items.rows_of[i].empty(); });
   Strings ids;
   for (const int i : usable) ids.push_back(source.items[i].id);
-  fmt::print("{}", predictions_csv(saved, features.items, usable, ids, options.min_score));
+  fmt::print("{}", predictions_csv(saved.classifier, features.items, usable, ids, options.min_score));
   report_skipped(source);
   check_skipped(source, options.strict);
 }

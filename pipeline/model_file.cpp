@@ -10,50 +10,6 @@
 namespace lupi {
 namespace {
 
-constexpr StoredFormat kModelFormat{"lupi-model", 1};
-constexpr std::array<std::string_view, 4> kKindNames{"embedding", "histogram", "coordinates", "table"};
-
-Json describe_term(const Model::Term& term, const std::string& prefix, std::vector<TensorBytes>& tensors) {
-  const FeatureMap& map = term.map;
-  tensors.insert(tensors.end(),
-                 {matrix_bytes(prefix + "weights", term.weights), matrix_bytes(prefix + "shift", map.shift),
-                  matrix_bytes(prefix + "scale", map.scale), matrix_bytes(prefix + "landmarks", map.landmarks)});
-  Json layout = Json::array();
-  for (const Block& block : map.layout)
-    layout.push_back({{"kind", kKindNames[static_cast<int>(block.kind)]}, {"width", block.width}});
-  return {{"layout", layout},
-          {"root_histograms", map.root_histograms},
-          {"kernel", kernel_names()[static_cast<int>(map.kernel)]},
-          {"logistic_scale", map.logistic_scale}};
-}
-
-Model::Term read_term(const SafetensorsFile& file, const Json& json, const std::string& prefix, Index classes) {
-  FeatureMap map{{},
-                 json.at("root_histograms"),
-                 file.matrix<RowVector>(prefix + "shift"),
-                 file.matrix<RowVector>(prefix + "scale"),
-                 kernel_named(json.at("kernel").get<std::string>()),
-                 file.matrix<Matrix>(prefix + "landmarks"),
-                 json.at("logistic_scale")};
-  Index width = 0;
-  bool sound = true;
-  for (const Json& block : json.at("layout")) {
-    const auto* const kind = std::ranges::find(kKindNames, block.at("kind").get<std::string>());
-    const int columns = block.at("width");
-    sound = sound && kind != kKindNames.end() && columns > 0;
-    if (sound) width += map.layout.emplace_back(static_cast<FeatureKind>(kind - kKindNames.begin()), columns).width;
-  }
-  Model::Term term{std::move(map), file.matrix<Matrix>(prefix + "weights")};
-  const Matrix& landmarks = term.map.landmarks;
-  const Index mapped = landmarks.size() == 0 ? width : landmarks.rows() + (term.map.logistic_scale != 0 ? 1 : 0);
-  if (!sound || term.map.shift.size() != width || term.map.scale.size() != width ||
-      (landmarks.size() > 0 && landmarks.cols() != width) || term.weights.rows() != mapped ||
-      term.weights.cols() != classes) {
-    fail("{} is damaged: its parts do not fit together", file.file().path().string());
-  }
-  return term;
-}
-
 fs::path weights_of(const RecipePart& part) {
   if (part.options.has("weights")) return part.options.text("weights");
   return fetch(find_named(architectures(), part.type->name, "network").weights, HubOptions::from_environment());
@@ -84,12 +40,8 @@ void read_recipe(const SafetensorsFile& file, const Json& parts, SavedModel& sav
 }  // namespace
 
 std::string encode_model(const SavedModel& saved, bool embed_weights) {
-  std::vector<TensorBytes> tensors{matrix_bytes("bias", saved.model.bias)};
-  Json json{{"classes", saved.classes},          {"media", name_of(saved.media)},      {"method", saved.method},
-            {"settings", saved.settings},        {"sharpness", saved.model.sharpness}, {"columns", saved.columns},
-            {"written_by", "lupi " LUPI_VERSION}};
-  for (const Model::Term& term : saved.model.terms)
-    json["terms"].push_back(describe_term(term, fmt::format("term.{}.", json["terms"].size()), tensors));
+  std::vector<TensorBytes> tensors;
+  Json json{{"media", name_of(saved.media)}};
   std::deque<std::string> networks;
   for (std::size_t p = 0; p < saved.recipe.size(); ++p) {
     const RecipePart& part = saved.recipe[p];
@@ -108,36 +60,20 @@ std::string encode_model(const SavedModel& saved, bool embed_weights) {
     }
     json["recipe"].push_back(entry);
   }
-  return encode_safetensors(tensors, {{"model", dump_json(json)}}, kModelFormat);
+  return encode_classifier(saved.classifier, std::move(json), std::move(tensors));
 }
 
 SavedModel read_model(const fs::path& path) {
-  const SafetensorsFile file(path, kModelFormat);
-  const Json json = parse_json(file.metadata("model"), path.string());
-  try {
-    SavedModel saved{json.at("classes"),
-                     media_named(json.at("media").get<std::string>()),
-                     {},
-                     {},
-                     {{}, file.matrix<RowVector>("bias"), json.at("sharpness")},
-                     json.at("method"),
-                     json.at("settings"),
-                     json.at("columns")};
-    for (const Json& term : json.at("terms")) {
-      saved.model.terms.push_back(
-          read_term(file, term, fmt::format("term.{}.", saved.model.terms.size()), std::ssize(saved.classes)));
-    }
+  SavedModel saved;
+  saved.classifier = read_classifier(path, [&](const SafetensorsFile& file, const Json& json) {
+    saved.media = media_named(json.at("media").get<std::string>());
     read_recipe(file, json.at("recipe"), saved);
-    if (saved.classes.empty() || saved.recipe.empty() || saved.model.bias.size() != std::ssize(saved.classes)) {
-      fail("{} is damaged: its parts do not fit together", path.string());
-    }
-    return saved;
-  } catch (const Json::exception& error) {
-    fail("{} is damaged: {}", path.string(), error.what());
-  }
+  });
+  if (saved.recipe.empty()) fail("{} is damaged: it has no recipe", path.string());
+  return saved;
 }
 
-std::string predictions_csv(const SavedModel& saved, const ItemView& features, const Indices& items,
+std::string predictions_csv(const Classifier& saved, const ItemView& features, const Indices& items,
                             const Strings& ids, double min_score) {
   const Matrix probabilities = saved.model.probabilities(score_items(saved.model, features, items));
   std::string text = "id,label,score\n";

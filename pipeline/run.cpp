@@ -3,6 +3,7 @@
 #include "core/csv.h"
 #include "core/json.h"
 #include "pipeline/console.h"
+#include "pipeline/model_file.h"
 #include "pipeline/output_folder.h"
 #include "pipeline/report/report.h"
 #include "pipeline/stages/summary.h"
@@ -28,8 +29,14 @@ Share parse_share(const Experiment& experiment, Stage last) {
 /// One experiment on its way through the stages.
 class Run {
  public:
-  Run(Experiment experiment, Stage last, Cache& cache)
-      : experiment_(std::move(experiment)), last_(last), cache_(cache), share_(parse_share(experiment_, last)) {}
+  Run(Experiment experiment, Stage last, Cache& cache, const SlurmOptions& slurm)
+      : experiment_(std::move(experiment)),
+        last_(last),
+        cache_(cache),
+        slurm_(slurm),
+        share_(parse_share(experiment_, last)) {
+    if (slurm.tasks > 0 && options().has("shard")) fail<UsageError>("give --slurm or --shard, not both");
+  }
 
   void go() {
     if (options().has("export")) check_export_format(options().text("export"));
@@ -48,12 +55,19 @@ class Run {
     for (const Strings& notes : {assembly.notes, plan.notes}) {
       for (const std::string& note : notes) say("evaluate: {}", notes_.emplace_back(note));
     }
-    const Results results = evaluate(assembly, plan, experiment_, cache_, share_);
+    const Results results = evaluate(assembly, plan, experiment_, cache_, share_of(Stage::evaluate));
     if (output_) conclude(assembly, plan, results, *output_);
   }
 
  private:
   const Options& options() const { return experiment_.options; }
+
+  Share share_of(Stage stage) const {
+    if (slurm_.tasks == 0) return stage == last_ ? share_ : Share();
+    return {.delegate = [this, stage](const std::vector<std::uint64_t>& missing) {
+      run_job_array(slurm_, stage == Stage::extract ? "extract" : "evaluate", experiment_, missing, cache_);
+    }};
+  }
 
   void scan_sources() {
     for (const std::string& note : experiment_.notes) say("note: {}", notes_.emplace_back(note));
@@ -92,8 +106,8 @@ class Run {
     const Stopwatch watch;
     const bool exporting = options().has("export") && !options().has("shard");
     Extraction extraction(study_.sources, cache_,
-                          {options().text("device"), last_ > Stage::extract || exporting,
-                           last_ == Stage::extract ? share_ : Share()});
+                          {slurm_.tasks > 0 ? "cpu" : options().text("device"), last_ > Stage::extract || exporting,
+                           share_of(Stage::extract)});
     vocabularies_ = extraction.find_vocabularies();
     std::vector<Extracted> features = extraction.run(vocabularies_);
     std::size_t extracted = 0;
@@ -187,9 +201,10 @@ class Run {
     summary_["classes"] = study_.classes;
     std::optional<SavedModel> saved;
     if (last_ >= Stage::train) {
-      saved = train_final_model(study_, vocabularies_[0], assembly, plan, results, experiment_, cache_);
-      saved->columns = study_.main().table.columns;
-      summary_["model"] = {{"method", saved->method}, {"settings", saved->settings}};
+      Classifier classifier = train_final_model(assembly, plan, results, experiment_, cache_);
+      classifier.columns = study_.main().table.columns;
+      summary_["model"] = {{"method", classifier.method}, {"settings", classifier.settings}};
+      saved.emplace(std::move(classifier), study_.main().media, study_.main().recipe, vocabularies_[0]);
     }
     cache_.flush();
     write_common();
@@ -202,7 +217,7 @@ class Run {
       Strings ids;
       for (const int i : own) ids.push_back(assembly.items[i]->id);
       output.write("predictions.csv",
-                   predictions_csv(*saved, assembly.data.main, own, ids, options().number("min-score")));
+                   predictions_csv(saved->classifier, assembly.data.main, own, ids, options().number("min-score")));
     }
     if (last_ >= Stage::report) {
       for (const auto& [name, text] :
@@ -224,6 +239,7 @@ class Run {
   Experiment experiment_;
   Stage last_;
   Cache& cache_;
+  const SlurmOptions& slurm_;
   Share share_;
   Study study_;
   std::vector<Vocabularies> vocabularies_;
@@ -235,8 +251,8 @@ class Run {
 
 }  // namespace
 
-void run_experiment(Experiment experiment, Stage last, Cache& cache) {
-  Run(std::move(experiment), last, cache).go();
+void run_experiment(Experiment experiment, Stage last, Cache& cache, const SlurmOptions& slurm) {
+  Run(std::move(experiment), last, cache, slurm).go();
   cache.flush();
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "pipeline/cache/cache.h"
-#include "pipeline/experiment.h"
+#include "pipeline/slurm.h"
 
 namespace lupi {
 
@@ -9,7 +9,7 @@ enum class Stage { scan, extract, evaluate, train, report };
 
 /// Does every stage up to `last`, reusing whatever the cache holds. Results go to standard output and the output
 /// folder.
-void run_experiment(Experiment experiment, Stage last, Cache& cache);
+void run_experiment(Experiment experiment, Stage last, Cache& cache, const SlurmOptions& slurm = {});
 
 struct PredictOptions {
   fs::path model;

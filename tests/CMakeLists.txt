@@ -7,12 +7,35 @@ add_executable(lupi_tests
 target_link_libraries(lupi_tests PRIVATE lupi::learn Catch2::Catch2WithMain)
 add_test(NAME unit COMMAND lupi_tests)
 
+add_executable(lupi_example ../examples/library/fit.cpp)
+target_link_libraries(lupi_example PRIVATE lupi::learn)
+
 if(LUPI_VISION)
   find_package(OpenCV REQUIRED COMPONENTS core dnn imgcodecs imgproc)
   find_library(VLFEAT vl REQUIRED)
-  target_sources(lupi_tests PRIVATE extract/descriptors_test.cpp extract/recipe_test.cpp pipeline/store_test.cpp)
+  target_sources(lupi_tests PRIVATE extract/descriptors_test.cpp extract/recipe_test.cpp pipeline/queue_test.cpp
+    pipeline/store_test.cpp)
   target_link_libraries(lupi_tests PRIVATE lupi::pipeline ${OpenCV_LIBS} ${VLFEAT})
+
+  # Every build compiles the fuzz targets, and one with libFuzzer links them.
+  add_library(lupi_fuzz_targets OBJECT fuzz/targets.cpp)
+  target_link_libraries(lupi_fuzz_targets PUBLIC lupi::pipeline)
+  if(LUPI_FUZZ)
+    foreach(target lupi_core lupi_extract lupi_models lupi_pipeline)
+      target_compile_options(${target} PRIVATE -fsanitize=fuzzer-no-link)
+    endforeach()
+    add_executable(lupi_fuzz)
+    target_link_libraries(lupi_fuzz PRIVATE lupi_fuzz_targets -fsanitize=fuzzer)
+  endif()
 
   add_executable(lupi_probe probe.cpp)
   target_link_libraries(lupi_probe PRIVATE lupi::extract lupi::learn ${OpenCV_LIBS})
+endif()
+
+if(CMAKE_CXX_FLAGS_RELEASE MATCHES "sanitize=thread")
+  file(GLOB threaded ../core/*.cpp ../pipeline/cache/*.cpp ../pipeline/console.cpp pipeline/*_test.cpp)
+  list(FILTER threaded EXCLUDE REGEX "parallel.cpp")
+  add_executable(lupi_cache_tests ${threaded})
+  target_compile_definitions(lupi_cache_tests PRIVATE LUPI_PLAIN_THREADS)
+  target_link_libraries(lupi_cache_tests PRIVATE $<COMPILE_ONLY:lupi::core> Catch2::Catch2WithMain)
 endif()

@@ -59,12 +59,13 @@ def main() -> int:
     fix = "--fix" in sys.argv
     sources = [
         path
-        for top in [*LAYERS, "bench", "tests"]
+        for top in [*LAYERS, "bench", "examples", "python", "tests"]
         for path in (ROOT / top).rglob("*")
         if path.suffix in (".cpp", ".h")
     ]
     # The build compiles several files as one, and so does this: most of the time goes into the libraries' headers.
     units = [entry["file"] for entry in json.loads((ROOT / "build/compile_commands.json").read_text())]
+    units = [unit for unit in units if "/.env-python/" not in unit]
     outcomes = [
         passes(TOOLS / "clang-format", *(["-i"] if fix else ["--dry-run", "--Werror"]), *sources),
         passes("ruff", "format", *([] if fix else ["--check"])),

@@ -15,6 +15,8 @@ class Cache {
   /// With an empty root nothing is cached.
   explicit Cache(fs::path root);
 
+  const fs::path& root() const { return root_; }
+
   /// Whether this process could write a cache there.
   static bool is_writable(const fs::path& root);
 

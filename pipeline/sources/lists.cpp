@@ -72,11 +72,6 @@ Media listed_media(const Source& source, const fs::path& first, bool in_folder) 
   }
 }
 
-bool rows_are_shares(const Features& x) {
-  const Eigen::ArrayXf sums = x.rowwise().sum();
-  return x.cols() > 2 && x.minCoeff() >= 0 && ((sums - 1).abs() < 0.02F || sums == 0).all();
-}
-
 /// Finds images by the end of their path, without the extension.
 class ImageFinder {
  public:

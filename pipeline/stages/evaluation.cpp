@@ -134,7 +134,7 @@ DataDigests::DataDigests(const Dataset& data) {
 TrainOptions train_options(const Experiment& experiment, const Method& method, int repeat) {
   const Options& options = experiment.options;
   return {experiment.grid_of(method), options.integer("folds"), options.integer("fold-repeats"),
-          Hasher().add(options.integer("seed")).add(repeat).digest().low};
+          training_seed(options.integer("seed"), repeat)};
 }
 
 Digest training_key(const DataDigests& data, const Contender& contender, const TrainOptions& options,
@@ -183,23 +183,29 @@ Results evaluate(const Assembly& assembly, const Plan& plan, const Experiment& e
     }
   }
   Store& store = cache.store("results v1");
-  std::size_t reused = 0;
-  store.read(keys, [&](std::size_t i, std::string_view bytes) {
-    results[i / width][i % width] = decode_result(bytes);
-    ++reused;
-  });
-
   std::vector<Indices> missing(plan.trials.size());
-  std::size_t count = 0;
-  for (std::size_t t = 0; t < missing.size(); ++t) {
-    if (t % share.count == share.index)
+  // Takes what the cache has, and returns the trial of each result that is still to be computed.
+  const auto look_up = [&] {
+    store.read(
+        keys, [&](std::size_t i, std::string_view bytes) { results[i / width][i % width] = decode_result(bytes); });
+    std::vector<std::uint64_t> pieces;
+    for (std::size_t t = share.index; t < missing.size(); t += share.count) {
       missing[t] =
           indices_where(std::ssize(plan.contenders), [&](int c) { return results[t][c].scores.size() == 0; });
-    count += missing[t].size();
-  }
+      pieces.resize(pieces.size() + missing[t].size(), t);
+    }
+    return pieces;
+  };
+  const std::vector<std::uint64_t> pieces = look_up();
+  std::size_t reused = 0;
+  for (std::size_t i = 0; i < keys.size(); ++i)
+    reused += keys[i] != Digest() && results[i / width][i % width].scores.size() > 0 ? 1 : 0;
+
   const Stopwatch watch;
+  const bool delegated = share.delegate && !pieces.empty();
+  if (delegated) share.delegate(pieces);
   {
-    Progress progress("evaluate", count);
+    Progress progress("evaluate", delegated ? look_up().size() : pieces.size());
     parallel_for(plan.trials.size(), [&](std::size_t t) {
       const Trial& trial = plan.trials[t];
       TrialSets sets(data, trial, experiment, std::ranges::any_of(plan.contenders, [](const Contender& one) {
@@ -218,7 +224,8 @@ Results evaluate(const Assembly& assembly, const Plan& plan, const Experiment& e
     });
   }
   store.flush();
-  say("evaluate: {} trained in {}, {} reused", counted(count, "model"), duration_text(watch.seconds()), reused);
+  say("evaluate: {} trained in {}, {} reused", counted(pieces.size(), "model"), duration_text(watch.seconds()),
+      reused);
   return results;
 }
 

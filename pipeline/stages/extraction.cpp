@@ -41,11 +41,16 @@ struct Extraction::Channel {
     states.resize(keys.size());
     problems.resize(keys.size());
     rows.resize(keep ? keys.size() : 0);
+    read(State::cached);
+  }
+
+  /// Takes what is missing from the store, and gives it this state.
+  void read(State found) {
     const Index width = extractor->block().width;
     store->read(keys, [&](std::size_t i, std::string_view value) {
-      if (value.empty() || value.size() % (width * sizeof(float)) != 0) return;
-      states[i] = State::cached;
-      if (!keep) return;
+      if (states[i] != State::missing || value.empty() || value.size() % (width * sizeof(float)) != 0) return;
+      states[i] = found;
+      if (rows.empty()) return;
       rows[i].resize(static_cast<Index>(value.size() / sizeof(float)) / width, width);
       std::memcpy(rows[i].data(), value.data(), value.size());
     });
@@ -76,13 +81,8 @@ Digest content_of(const Input& input, std::span<const FileDigest> files) {
 
 Layout table_layout(const Source& source) {
   const Options& options = source.recipe[0].options;
-  const std::string kind = options.has("kind") ? options.text("kind") : "columns";
-  if (kind == "histogram" && source.table.features.minCoeff() < 0)
-    fail("{} has negative values, so it holds no histograms", source.spec.path.string());
-  return {{kind == "histogram"   ? FeatureKind::histogram
-           : kind == "embedding" ? FeatureKind::embedding
-                                 : FeatureKind::table,
-           source.table.features.cols()}};
+  return lupi::table_layout(source.table.features, options.has("kind") ? options.text("kind") : "columns",
+                            source.spec.path.native());
 }
 
 bool pools(const RecipePart& part, InputKind kind) {
@@ -98,19 +98,6 @@ Extracted table_features(const Source& source) {
   for (int i = 0; i < std::ssize(source.items); ++i)
     result.items.rows_of[i].assign(source.items[i].wanted ? 1 : 0, i);
   return result;
-}
-
-/// Runs `work` on each index in order, each thread taking the next when it is free.
-void in_turn(std::size_t count, const std::function<void(std::size_t)>& work) {
-  std::atomic<std::size_t> next = 0;
-  parallel_for(thread_budget(), [&](std::size_t) {
-    try {
-      for (std::size_t i = next++; i < count; i = next++) work(i);
-    } catch (...) {
-      next = count;
-      throw;
-    }
-  });
 }
 
 }  // namespace
@@ -188,6 +175,7 @@ std::vector<Extracted> Extraction::run(const std::vector<Vocabularies>& vocabula
     channel.look_up(options_.keep);
     passes[channel.extractor->pass()].push_back(&channel);
   }
+  if (options_.share.delegate) delegate_missing(channels);
   for (const auto& [pass, shared] : passes) extract_missing(shared);
   cache_.flush();
 
@@ -199,11 +187,24 @@ std::vector<Extracted> Extraction::run(const std::vector<Vocabularies>& vocabula
   return results;
 }
 
+void Extraction::delegate_missing(std::map<std::string, Channel>& channels) {
+  std::vector<std::uint64_t> missing;
+  for (const auto& [identity, channel] : channels) {
+    if (contains(channel.states, Channel::State::missing)) channel.extractor->prepare();
+    for (std::size_t i = 0; i < channel.keys.size(); ++i) {
+      if (channel.states[i] == Channel::State::missing) missing.push_back(channel.keys[i].low);
+    }
+  }
+  if (missing.empty()) return;
+  options_.share.delegate(missing);
+  for (auto& [identity, channel] : channels) channel.read(Channel::State::extracted);
+}
+
 void Extraction::extract_missing(const std::vector<Channel*>& channels) {
   std::map<Digest, const Input*> missing;
   for (const Channel* const channel : channels) {
     for (std::size_t i = 0; i < channel->keys.size(); ++i) {
-      if (channel->states[i] == Channel::State::missing && options_.share.includes(channel->keys[i]))
+      if (channel->states[i] == Channel::State::missing && options_.share.includes(channel->keys[i].low))
         missing.try_emplace(channel->keys[i], channel->inputs[i]);
     }
   }

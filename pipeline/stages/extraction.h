@@ -5,16 +5,9 @@
 #include "learn/dataset.h"
 #include "pipeline/cache/cache.h"
 #include "pipeline/sources/source.h"
+#include "pipeline/stages/share.h"
 
 namespace lupi {
-
-/// The i-th of n parts of some work, counted from 0.
-struct Share {
-  std::uint64_t index = 0;
-  std::uint64_t count = 1;
-
-  bool includes(const Digest& key) const { return key.low % count == index; }
-};
 
 /// For each part of a recipe, its vocabulary; null where it needs none.
 using Vocabularies = std::vector<std::shared_ptr<const Vocabulary>>;
@@ -47,6 +40,7 @@ class Extraction {
  private:
   struct Channel;
   void hash_inputs();
+  void delegate_missing(std::map<std::string, Channel>& channels);
   void extract_missing(const std::vector<Channel*>& channels);
   void record(Channel& channel, const Input& input, Outcome outcome);
   Extracted assemble(Source& source, const std::vector<Channel*>& channels) const;

@@ -41,8 +41,8 @@ std::vector<Contender> candidates(const Plan& plan, const Results& results) {
 
 }  // namespace
 
-SavedModel train_final_model(const Study& study, const Vocabularies& vocabularies, const Assembly& assembly,
-                             const Plan& plan, const Results& results, const Experiment& experiment, Cache& cache) {
+Classifier train_final_model(const Assembly& assembly, const Plan& plan, const Results& results,
+                             const Experiment& experiment, Cache& cache) {
   const Split split = every_label(assembly);
   const std::vector<Contender> contenders = candidates(plan, results);
   const DataDigests digests(assembly.data);
@@ -51,15 +51,15 @@ SavedModel train_final_model(const Study& study, const Vocabularies& vocabularie
   for (const Contender& contender : contenders)
     key.add(training_key(digests, contender, train_options(experiment, *contender.method, -1), experiment));
 
-  SavedModel saved{study.classes, study.main().media, study.main().recipe, vocabularies};
   Store& store = cache.store("models v1");
-  if (const auto bytes = store.get(key.digest())) {
-    SavedModel earlier = read_model(MemoryFile(*bytes).path());
-    std::tie(saved.model, saved.method, saved.settings) =
-        std::tuple(std::move(earlier.model), earlier.method, earlier.settings);
+  Classifier saved;
+  if (const auto bytes = store.get(key.digest())) saved = read_classifier(MemoryFile(*bytes).path());
+  saved.classes = assembly.data.population.classes;
+  if (!saved.method.empty()) {
     say("train: {} reused", saved.method);
     return saved;
   }
+
   const Stopwatch watch;
   const TrainingSet set = training_set(assembly.data, split, {},
                                        {experiment.options.integer("privileged-per-class"), true,
@@ -73,9 +73,7 @@ SavedModel train_final_model(const Study& study, const Vocabularies& vocabularie
     std::tie(saved.model, saved.method, saved.settings) =
         std::tuple(std::move(fit.model), contender.name, fit.settings);
   }
-  SavedModel bare{saved.classes, Media::table, parse_recipe("table"), {nullptr},
-                  saved.model,   saved.method, saved.settings};
-  store.put(key.digest(), encode_model(bare, false));
+  store.put(key.digest(), encode_classifier(saved));
   say("train: {} trained on {} in {}", saved.method, counted(split.train.size(), "label"),
       duration_text(watch.seconds()));
   return saved;

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "core/json.h"
+#include "core/safetensors.h"
+#include "learn/feature_map.h"
+
+namespace lupi {
+
+/// The part of model.lupi that works on features. It needs no vision library, and the Python package shares it.
+struct Classifier {
+  Strings classes;
+  Model model{};
+  std::string method{};
+  std::string settings{};
+  Strings columns{};  ///< The names of a table's feature columns, if it had any.
+};
+
+/// A model file that holds the classifier, beside any other description and tensors.
+std::string encode_classifier(const Classifier& classifier, Json description = Json::object(),
+                              std::vector<TensorBytes> tensors = {});
+
+/// Calls `read_more` with the open file and its description, and reports any damage that it meets.
+Classifier read_classifier(const fs::path& path,
+                           const std::function<void(const SafetensorsFile&, const Json&)>& read_more = {});
+
+}  // namespace lupi

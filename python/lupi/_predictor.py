@@ -1,0 +1,36 @@
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.exceptions import NotFittedError
+from sklearn.utils.validation import check_array, validate_data
+
+ROWS: dict[str, Any] = {"dtype": np.float32, "order": "C"}
+
+
+class Predictor(ClassifierMixin, BaseEstimator):
+    """What a fitted estimator and a saved model share. Only the two-view upper bounds read X_priv here."""
+
+    classes_: NDArray[Any]
+    classifier_: Any
+    n_jobs: int | None = None
+
+    def _scores(self, X: ArrayLike, X_priv: ArrayLike | None) -> NDArray[np.float64]:
+        if not hasattr(self, "classifier_"):
+            raise NotFittedError(f"this {type(self).__name__} is not fitted yet; call fit first")
+        twins = None if X_priv is None else check_array(X_priv, input_name="X_priv", **ROWS)
+        return self.classifier_.scores(validate_data(self, X, reset=False, **ROWS), twins, self.n_jobs or 0)
+
+    def decision_function(self, X: ArrayLike, X_priv: ArrayLike | None = None) -> NDArray[np.float64]:
+        """A score for each class; with two classes, half the second one's lead."""
+        scores = self._scores(X, X_priv)
+        return (scores[:, 1] - scores[:, 0]) / 2 if len(self.classes_) == 2 else scores
+
+    def predict_proba(self, X: ArrayLike, X_priv: ArrayLike | None = None) -> NDArray[np.float64]:
+        scores = self._scores(X, X_priv)
+        return self.classifier_.probabilities(scores)
+
+    def predict(self, X: ArrayLike, X_priv: ArrayLike | None = None) -> NDArray[Any]:
+        best = self._scores(X, X_priv).argmax(1)
+        return self.classes_[best]

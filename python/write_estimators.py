@@ -1,0 +1,83 @@
+"""Writes lupi/_estimators.py: a class for each method, with the signature that its options declare.
+
+usage: python write_estimators.py PACKAGE_FOLDER
+"""
+
+import json
+import sys
+from pathlib import Path
+from typing import Any, NamedTuple
+
+
+class Parameter(NamedTuple):
+    name: str
+    type: str
+    default: object
+    help: str
+
+
+KIND = "Literal['auto', 'columns', 'histogram', 'embedding']"
+SHARED = [
+    Parameter("kind", KIND, "auto", "How X is normalised; auto is histogram if its rows sum to 1, else columns"),
+    Parameter("privileged_kind", f"{KIND} | None", None, "The same for X_priv; by default as X if it is as wide"),
+    Parameter("folds", "int", 5, "Cross-validation folds for choosing settings; 1 takes the middle of each grid"),
+    Parameter("fold_repeats", "int", 1, "How many times those folds are drawn"),
+    Parameter("random_state", "int | None", 0, "As --seed"),
+    Parameter("n_jobs", "int | None", None, "The most threads to use; by default one for each core"),
+]
+HEADER = '''"""Written by the build, from the methods' own declarations."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from lupi._learner import Learner
+'''
+
+
+def parameter_of(option: dict[str, Any]) -> Parameter:
+    name = option["name"].replace("-", "_").replace("*", "_star")
+    one = "int" if option["whole"] else "float"
+    if option["choices"]:
+        one = "bool" if "true" in option["choices"] else f"Literal{option['choices']}"
+    return Parameter(
+        name, f"{one} | Sequence[{one}] | None", None, f"{option['help']} ({option['default'] or 'tuned'})"
+    )
+
+
+def class_text(name: str, method: str, facts: dict[str, Any]) -> str:
+    own = [parameter_of(option) for option in facts["options"]]
+    keys = {parameter.name: option["name"] for parameter, option in zip(own, facts["options"], strict=True)}
+    parameters = own + SHARED
+    return "\n".join(
+        [
+            f"class {name}(Learner):",
+            f'    """{facts["help"]}.\n',
+            "    Each setting takes a value, a list to cross-validate over, or None for the default.\n",
+            *(f"    {one.name}: {one.help}" for one in parameters),
+            '    """\n',
+            f"    _method = {method!r}",
+            f"    _keys = {keys!r}",
+            f"    _needs_privileged = {facts['privileged']}",
+            f"    _uses_unlabelled = {facts['unlabelled']}\n",
+            "    def __init__(\n        self,\n        *,",
+            *(f"        {one.name}: {one.type} = {one.default!r}," for one in parameters),
+            "    ) -> None:",
+            *(f"        self.{one.name} = {one.name}" for one in parameters),
+        ]
+    )
+
+
+def main(package: str) -> None:
+    sys.path.insert(0, package)
+    import _core
+
+    methods = json.loads(_core.describe_methods())
+    names = {"".join(word.capitalize() for word in method.split("-")): method for method in methods}
+    classes = [class_text(name, method, methods[method]) for name, method in names.items()]
+    Path(package, "_estimators.py").write_text(
+        "\n\n\n".join([f"{HEADER}\n__all__ = {list(names)}", *classes]) + "\n"
+    )
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])

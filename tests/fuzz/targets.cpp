@@ -1,0 +1,130 @@
+// libFuzzer targets for the parsers. LUPI_FUZZ_TARGET names one, and an input's first byte picks one of its
+// formats. A parser may refuse its input with an Error. Any other exception, crash, hang or large allocation is a
+// finding.
+
+#include <zip.h>
+
+#include <deque>
+#include <fstream>
+
+#include "extract/files/array.h"
+#include "extract/files/boxes.h"
+#include "extract/files/mesh.h"
+#include "extract/files/skeleton.h"
+#include "extract/media/image_metadata.h"
+#include "models/exported.h"
+#include "pipeline/model_file.h"
+#include "pipeline/stages/given_files.h"
+#include "pipeline/stages/vocabularies.h"
+
+namespace lupi {
+namespace {
+
+using Parser = std::function<void(const std::string& bytes)>;
+
+/// In the working folder, which holds nothing else.
+fs::path as_file(const std::string& name, std::string_view bytes) {
+  std::ofstream(name, std::ios::binary) << bytes;
+  return name;
+}
+
+/// Keeps the files that an input names inside the working folder.
+std::string without_folders(std::string bytes) {
+  std::erase_if(bytes, [](char c) { return c == '/' || c == '\\'; });
+  for (std::size_t at = 0; (at = bytes.find("..", at)) != std::string::npos;) bytes[at] = '_';
+  return bytes;
+}
+
+/// A parser for each extension.
+std::vector<Parser> of_files(const Strings& extensions, const std::function<void(const fs::path&)>& read) {
+  std::vector<Parser> parsers;
+  parsers.reserve(extensions.size());
+  for (const std::string& extension : extensions)
+    parsers.emplace_back([=](const std::string& bytes) { read(as_file("input" + extension, bytes)); });
+  return parsers;
+}
+
+void describe_skeleton(const fs::path& path) {
+  if (path.extension() == ".json") problem_of([&] { read_coco_keypoints(path); });
+  const Input input{InputKind::skeleton, {path}};
+  for (const RecipePart& part : parse_recipe("joint-trajectory+joint-histogram+pose-pair")) {
+    const auto extractor = make_extractor(part, {InputKind::skeleton});
+    extractor->extract(std::array{Job{extractor.get(), &input}});
+  }
+}
+
+void open_stored(const std::string& bytes) {
+  const fs::path path = as_file("stored", bytes);
+  problem_of([&] { Shard(path).read_all([](std::size_t, std::string_view) {}); });
+  problem_of([&] { read_vocabulary(path); });
+  read_model(path);
+}
+
+/// Signs a changed file again, so that it reaches the checks behind the checksum.
+void open_signed(const std::string& bytes) {
+  const SafetensorsFile file(as_file("unsigned", bytes));
+  std::deque<std::string> contents;
+  std::vector<TensorBytes> tensors;
+  for (const auto& [name, entry] : file.entries())
+    tensors.push_back({name, entry.type, entry.shape, contents.emplace_back(file.bytes(name))});
+  if (file.metadata("format") == "lupi-shard") {
+    open_stored(encode_safetensors(tensors, {{"identity", ""}}, {"lupi-shard", 1, "values"}));
+    return;
+  }
+  const SavedModel saved = read_model(
+      as_file("signed", encode_safetensors(tensors, {{"model", file.metadata("model")}}, {"lupi-model", 1})));
+  saved.classifier.model.scores(Features::Ones(1, saved.classifier.model.terms[0].map.shift.size()));
+}
+
+void open_graph(const std::string& json) {
+  zip_t* const archive = zip_open("graph.pt2", ZIP_CREATE | ZIP_TRUNCATE, nullptr);
+  for (const char* const name : {"models/model.json", "data/weights/model_weights_config.json",
+                                 "data/constants/model_constants_config.json"})
+    zip_file_add(archive, name, zip_source_buffer(archive, json.data(), json.size(), 0), 0);
+  zip_close(archive);
+  read_exported("graph.pt2", true);
+}
+
+void parse_experiment(const std::string& toml) {
+  const std::string resolved = Experiment(parse_experiment_file(toml, "input", "/")).to_toml();
+  parse_experiment_file(resolved, "resolved", "/");
+}
+
+void read_given(const std::string& bytes) {
+  static const std::vector<Item> items{{"a"}, {"b"}, {"c"}, {"d"}};
+  Assembly assembly;
+  assembly.data.population = {{"cat", "dog"}, {0, 1, 0, 1}, {0, 1, 2, 3}};
+  for (const Item& item : items) assembly.items.push_back(&item);
+  const fs::path path = as_file("given.csv", bytes);
+  problem_of([&] { read_splits(path, assembly); });
+  read_scores(path, {{{}, "multiclass", 0, 0, {{0, 1}, {}, {2, 3}}}, {{0}, "cat", 0, 0, {{0, 1}, {}, {2, 3}}}},
+              assembly);
+}
+
+std::vector<Parser> parsers_of(const std::string& target) {
+  if (target == "tables") return of_files({".csv", ".libsvm"}, read_feature_table);
+  if (target == "arrays") return of_files({".npy", ".npz"}, read_feature_table);
+  if (target == "boxes") return of_files({".xml", ".txt", ".json", ".csv"}, read_boxes);
+  if (target == "skeletons") return of_files({".csv", ".txt", ".skeleton", ".json", ".npy"}, describe_skeleton);
+  if (target == "stored") return {open_stored, open_signed, open_graph};
+  if (target == "experiments") return {parse_experiment};
+  if (target == "lists") {
+    return {read_given, [](const std::string& bytes) {
+              scan_source({.path = as_file("list.csv", without_folders(bytes))}, {});
+            }};
+  }
+  if (target == "headers") {
+    return {read_image_metadata,
+            [](const std::string& bytes) { mesh_companions(as_file("input.obj", without_folders(bytes))); }};
+  }
+  fail<UsageError>("LUPI_FUZZ_TARGET names no target");
+}
+
+}  // namespace
+}  // namespace lupi
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  static const std::vector<lupi::Parser> parsers = lupi::parsers_of(lupi::environment("LUPI_FUZZ_TARGET"));
+  if (size > 0) lupi::problem_of([&] { parsers[data[0] % parsers.size()]({data + 1, data + size}); });
+  return 0;
+}

@@ -1,0 +1,133 @@
+import json
+import pickle
+import threading
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.model_selection import GridSearchCV, KFold
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import check_estimator
+
+import lupi as package
+from lupi import Auto, Distill, Svm, Svm2k, SvmMmd, SvmPlus, Unpaired, _core
+from tests.support import QUICK, ROOT, blobs, lupi, rows, write_table
+
+ESTIMATORS = {getattr(package, name)._method: getattr(package, name) for name in package._estimators.__all__}
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("method", ESTIMATORS)
+def test_scikit_learns_own_checks(method):
+    check_estimator(ESTIMATORS[method]())
+
+
+def assert_agrees(model, x, predictions):
+    expected = rows(Path(predictions))
+    assert list(model.predict(x)) == [row["label"] for row in expected]
+    assert model.predict_proba(x).max(1) == pytest.approx([float(row["score"]) for row in expected], abs=2e-6)
+
+
+@pytest.mark.parametrize(
+    ("method", "role"),
+    [(method, "paired") for method in ("svm", "svm-mmd", "lmibpi", "svm-plus", "distill", "auto")]
+    + [(method, "unpaired") for method in ("svm-mmd", "domain-transfer", "auto")],
+)
+def test_the_numbers_are_the_command_lines(method, role):
+    x, classes = blobs(0)
+    x[3] = x[0]
+    twins = blobs(1, gap=4)[0]
+    labels = np.where(np.arange(len(x)) % 4 == 1, "", classes.astype(str))
+    write_table("main.npz", x, labels)
+    write_table("other.npz", twins[:100], classes[:100])
+    lupi(
+        "train", "main.npz", f"--{role}", "other.npz", "--methods", method, "--repeats", 0, "--seed", 3, "-o", "out"
+    )
+    twins[100:] = np.nan
+    privileged = twins if role == "paired" else Unpaired(twins[:100], classes[:100].astype(str))
+    model = ESTIMATORS[method](random_state=3).fit(x, labels, privileged)
+    assert_agrees(model, x, "out/predictions.csv")
+
+
+def test_exported_features_and_a_saved_model(photos):
+    lupi("train", photos, "--features", QUICK, "--repeats", 0, "--export", "words.npz", "-o", "out")
+    x, labels, ids = package.load_features("words.npz")
+    assert list(ids) == [row["id"] for row in rows(Path("out/predictions.csv"))]
+    assert_agrees(package.load_model("out/model.lupi"), x, "out/predictions.csv")
+    assert_agrees(Auto().fit(x, labels), x, "out/predictions.csv")
+    assert package.load_model(ROOT / "tests/fixtures/format-1/model.lupi").method_
+    with pytest.raises(ValueError, match="not a safetensors file"):
+        package.load_model("words.npz")
+
+
+def test_a_saved_model_checks_the_names_of_columns():
+    x, labels = blobs(0)
+    table = pd.DataFrame(x, columns=list("abcdefgh"))
+    table.assign(label=labels).to_csv("t.csv", index=False)
+    lupi("train", "t.csv", "--repeats", 0, "-o", "out")
+    model = package.load_model("out/model.lupi")
+    assert_agrees(model, table, "out/predictions.csv")
+    with pytest.raises(ValueError, match="order"):
+        model.predict(table[list("hgfedcba")])
+
+
+@pytest.mark.parametrize("paired", [True, False])
+def test_a_search_splits_twins_and_leaves_a_collection_whole(paired):
+    (x, y), other = blobs(0), blobs(1, gap=4)[0]
+    privileged = other if paired else Unpaired(other, y)
+    search = GridSearchCV(
+        make_pipeline(StandardScaler(), SvmMmd()), {"svmmmd__C": [10, 1000]}, cv=KFold(3), refit=False
+    )
+    search.fit(x, y, svmmmd__X_priv=privileged)
+    for fold, (train, test) in enumerate(KFold(3).split(x)):
+        by_hand = make_pipeline(StandardScaler(), SvmMmd(C=1000))
+        by_hand.fit(x[train], y[train], svmmmd__X_priv=other[train] if paired else privileged)
+        assert search.cv_results_[f"split{fold}_test_score"][1] == by_hand.score(x[test], y[test])
+
+
+def test_twins_of_unlabelled_rows_help():
+    (x, y), twins, (new_x, new_y) = blobs(0, 200, width=40), blobs(1, 200, gap=8)[0], blobs(2, 200, width=40)
+    few = np.where(np.arange(len(y)) < 9, y, -1)
+    assert Distill().fit(x, few, twins).score(new_x, new_y) > Svm().fit(x[:9], y[:9]).score(new_x, new_y) + 0.15
+
+
+def test_an_upper_bound_reads_twins_and_survives_pickling():
+    (x, y), twins = blobs(0, gap=0.5), blobs(1, gap=6)[0]
+    model = pickle.loads(pickle.dumps(Svm2k().fit(x, y, twins)))
+    assert (model.predict(x, twins) == y).mean() > 0.9
+    with pytest.raises(ValueError, match="privileged view"):
+        model.predict(x)
+
+
+def test_mistakes_are_named():
+    x, y = blobs(0)
+    holed = x.copy()
+    holed[0, 1] = np.nan
+    for model, arguments, message in [
+        (SvmPlus(), (x[:9],), "needs y_priv"),
+        (SvmPlus(), (holed,), "whole"),
+        (SvmPlus(), (x, y), "paired"),
+        (SvmMmd(), (x, y + 9), "none of the classes"),
+        (Svm(C=-1), (), "C is '-1'"),
+        (Svm(kernel="rfb"), (), "rbf"),
+        (Svm(kind="histogram"), (), "negative"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            model.fit(x, y, *arguments)
+    with pytest.warns(UserWarning, match="fits svm instead"):
+        SvmMmd().fit(x, y)
+    assert set(ESTIMATORS) == set(json.loads(_core.describe_methods()))
+
+
+def test_other_threads_run_during_a_fit():
+    x, y = blobs(0, per_class=400, width=100)
+    worker = threading.Thread(target=SvmPlus(n_jobs=1).fit, args=(x, y, x[:, :20]))
+    worker.start()
+    turns = 0
+    while worker.is_alive():
+        turns += 1
+        time.sleep(0.001)
+    assert turns > 20
