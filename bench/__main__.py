@@ -34,8 +34,8 @@ CASES: dict[str, Callable[[Bench], None]] = {
 
 def install_peers(folder: Path) -> None:
     """The peers that the tests do not need, from their makers' own packages."""
-    if not folder.exists():
-        packages = ["--no-deps", "--target", str(folder), "openvino", "faiss-cpu"]
+    if not (folder / "ncnn").exists():
+        packages = ["--no-deps", "--upgrade", "--target", str(folder), "openvino", "faiss-cpu", "ncnn", "pnnx"]
         subprocess.run([sys.executable, "-m", "pip", "install", "--quiet", *packages], check=True)
     os.environ["PYTHONPATH"] = str(folder)
 

@@ -43,8 +43,8 @@ def against_python(bench: Bench, title: str, name: str, folder: Path, runtimes: 
     def peer(runtime: str, photos: Path = folder) -> Run:
         return process(*python("networks"), runtime, name, photos, bench.work / "theirs.npy", bench.threads)
 
-    if "openvino" in runtimes.values() and not (bench.work / f"{name}.xml").exists():
-        peer("openvino", subset(bench, folder, 10**6))
+    for runtime in set(runtimes.values()) - {"torch"}:  # Converts the model.
+        peer(runtime, subset(bench, folder, 10**6))
     peers = {label: functools.partial(peer, runtime) for label, runtime in runtimes.items()}
     bench.compare(title, lambda: export(bench, folder, name), dict(peers), functools.partial(same_features, bench))
 
@@ -52,6 +52,8 @@ def against_python(bench: Bench, title: str, name: str, folder: Path, runtimes: 
 def network(name: str, every: int, bench: Bench) -> None:
     folder = subset(bench, bench.data / "actions/photos", every)
     runtimes = {"PyTorch + DataLoader": "torch", "OpenVINO + DataLoader": "openvino"}
+    if name != "dinov2-small":
+        runtimes["ncnn + DataLoader"] = "ncnn"
     against_python(bench, f"`{name}`, {720 // every} photos", name, folder, runtimes)
 
 

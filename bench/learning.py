@@ -128,7 +128,7 @@ def svm_plus(bench: Bench) -> None:
         bench,
         "`svm-plus`, 2,000 samples",
         "svm-plus",
-        {"CVXOPT": "svm_plus"},
+        {"CVXOPT on the dual": "svm_plus_dual", "CVXOPT on the primal": "svm_plus"},
         1e-4,
         x=x,
         twins=twins,

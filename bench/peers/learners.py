@@ -56,7 +56,7 @@ def liblinear(data: Arrays) -> Measured:
 
 
 def double_sum(data: Arrays) -> Measured:
-    signed, teacher = (2.0 * data["labels"] - 1)[:, None] * data["x"], data["teacher"].astype(float)
+    signed, teacher = (2.0 * data["labels"] - 1)[:, None] * data["x"].astype(float), data["teacher"].astype(float)
     constant = np.exp(-((teacher[:, None] - teacher) ** 2) / 10).mean()
 
     def objective(w: Any) -> tuple[float, Any]:
@@ -82,6 +82,28 @@ def svm_plus(data: Arrays) -> Measured:
         bounds = -np.block([[signed, twins], [0 * signed, twins]]), -np.r_[np.ones(len(x)), np.zeros(len(x))]
         parts = map(cvxopt.matrix, (curvature, linear, *bounds))
         return cvxopt.solvers.qp(*parts, options={"show_progress": False})["primal objective"]
+
+    return timed(solve)
+
+
+def svm_plus_dual(data: Arrays) -> Measured:
+    """The dual, which is how SVM+ is published, and the only form for kernels or wide features."""
+    import cvxopt
+
+    def solve() -> float:
+        y, twins, n = 2.0 * data["labels"].astype(float) - 1, data["twins"].astype(float), len(data["x"])
+        signed, both = np.r_[y[:, None] * data["x"], np.zeros_like(data["x"])], np.r_[twins, twins]
+        total = twins.sum(0)
+        curvature, linear = (
+            (signed @ signed.T + both @ both.T) / 2,
+            -np.r_[np.ones(n), np.zeros(n)] - both @ total / 2,
+        )
+        signs = cvxopt.spmatrix(-1.0, range(2 * n), range(2 * n)), cvxopt.matrix(np.zeros(2 * n))
+        sums = map(cvxopt.matrix, (np.array([np.r_[y, np.zeros(n)], np.ones(2 * n)]), np.array([0.0, n])))
+        solution = cvxopt.solvers.qp(
+            *map(cvxopt.matrix, (curvature, linear)), *signs, *sums, options={"show_progress": False}
+        )
+        return -solution["primal objective"] - total @ total / 4
 
     return timed(solve)
 
