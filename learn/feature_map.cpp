@@ -98,6 +98,11 @@ Layout table_layout(const Features& x, std::string_view kind, std::string_view n
 std::pair<FeatureMap, Matrix> fit_normalisation(const View& view, Scaling scaling) {
   FeatureMap map{view.layout, scaling == Scaling::standard};
   Matrix rows = map.normalise(view.x);
+  map.shift = RowVector::Zero(rows.cols());
+  map.scale = RowVector::Ones(rows.cols());
+  if (scaling != Scaling::standard && view.layout.size() == 1 && view.layout[0].kind != FeatureKind::table)
+    return {std::move(map), std::move(rows)};
+
   const auto count = static_cast<double>(rows.rows());
   RowVector mean = RowVector::Zero(rows.cols());
   RowVector variance = mean;
@@ -105,9 +110,6 @@ std::pair<FeatureMap, Matrix> fit_normalisation(const View& view, Scaling scalin
   mean /= count;
   for (const auto& row : rows.rowwise()) variance += (row - mean).cwiseAbs2();
   variance /= count;
-
-  map.shift = RowVector::Zero(rows.cols());
-  map.scale = RowVector::Ones(rows.cols());
   const auto blocks = static_cast<double>(view.layout.size());
   Index first = 0;
   for (const auto& [kind, width] : view.layout) {

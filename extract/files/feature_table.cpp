@@ -96,10 +96,10 @@ FeatureTable table_from_libsvm(const std::string& text, const fs::path& path) {
       const std::size_t colon = word.find(':');
       const double index = to_number(word.substr(0, colon)).value_or(-1);
       const auto value = static_cast<float>(to_number(word.substr(colon + 1)).value_or(std::nan("")));
-      if (colon == std::string_view::npos || index != std::floor(index) || index < 0 || index > kMostValues ||
-          !std::isfinite(value)) {
+      if (colon == std::string_view::npos || index != std::floor(index) || index < 0 || !std::isfinite(value)) {
         fail("{}, line {}: '{:.40}' is not index:value with a finite value", path.string(), number, word);
       }
+      if (index > kMostValues) fail("{}, line {}: the index is over the limit of a billion", path.string(), number);
       entries.emplace_back(table.labels.size(), static_cast<Index>(index), value);
       first = std::min(first, static_cast<Index>(index));
       last = std::max(last, static_cast<Index>(index));

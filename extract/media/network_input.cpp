@@ -22,12 +22,16 @@ double filter_weight(Preprocessing::Filter filter, double x) {
 }
 
 /// Pillow's taps along one axis, for the pixels that survive the crop. The filter widens as the image shrinks.
-std::vector<Taps> crop_taps(int pixels, double extent, double resized_length, const Preprocessing& steps) {
+/// A JPEG decoded at 1 / `reduction` of its size is blurred by a box that wide, which the taps undo.
+std::vector<Taps> crop_taps(int pixels, double extent, double resized_length, double reduction,
+                            const Preprocessing& steps) {
   const double margin = (resized_length - steps.crop) / 2;
   const double offset = steps.offset_rounds_to_even ? std::nearbyint(margin) : std::floor(margin);
   const double scale = extent / resized_length;
   const double stretch = std::max(scale, 1.0);
-  const double reach = stretch * (steps.filter == Preprocessing::Filter::bilinear ? 1 : 2);
+  const double reach =
+      stretch * (steps.filter == Preprocessing::Filter::bilinear ? 1 : 2) + (reduction > 1 ? 1 : 0);
+  const double sharpening = (1 - 1 / (reduction * reduction)) / 24;
   std::vector<Taps> all(steps.crop);
   for (int i = 0; i < steps.crop; ++i) {
     const double centre = (offset + i + 0.5) * scale;
@@ -35,7 +39,10 @@ std::vector<Taps> crop_taps(int pixels, double extent, double resized_length, co
     taps.first = std::max(0, cvFloor(centre - reach + 0.5));
     taps.weights.resize(std::min(pixels, cvFloor(centre + reach + 0.5)) - taps.first);
     for (int k = 0; k < taps.weights.size(); ++k) {
-      taps.weights[k] = static_cast<float>(filter_weight(steps.filter, (taps.first + k + 0.5 - centre) / stretch));
+      const auto at = [&](int shift) {
+        return filter_weight(steps.filter, (taps.first + k + shift + 0.5 - centre) / stretch);
+      };
+      taps.weights[k] = static_cast<float>(at(0) + sharpening * (2 * at(0) - at(-1) - at(1)));
     }
     taps.weights /= taps.weights.sum();
   }
@@ -64,10 +71,11 @@ cv::Mat resample_rows(const cv::Mat& image, const std::vector<Taps>& all) {
 cv::Mat resize_like_pillow(const Picture& picture, const Preprocessing& steps) {
   const double shorter = std::min(picture.full_size.width, picture.full_size.height);
   const auto resized_length = [&](double length) { return std::floor(steps.resize * length / shorter); };
-  std::vector<Taps> across =
-      crop_taps(picture.pixels.cols, picture.extent.width, resized_length(picture.full_size.width), steps);
-  std::vector<Taps> down =
-      crop_taps(picture.pixels.rows, picture.extent.height, resized_length(picture.full_size.height), steps);
+  const double reduction = picture.full_size.width / picture.extent.width;
+  std::vector<Taps> across = crop_taps(picture.pixels.cols, picture.extent.width,
+                                       resized_length(picture.full_size.width), reduction, steps);
+  std::vector<Taps> down = crop_taps(picture.pixels.rows, picture.extent.height,
+                                     resized_length(picture.full_size.height), reduction, steps);
   const auto used = [](std::vector<Taps>& all) {
     const cv::Range range(all.front().first, all.back().first + static_cast<int>(all.back().weights.size()));
     for (Taps& taps : all) taps.first -= range.start;

@@ -39,8 +39,9 @@ std::vector<Hyperplane> rank(const Design& samples, const Twins& twins, const Bi
 Trainer ranking_trainer(Context& context, const Options& choices) {
   // Each sample is in many pairs, so C shrinks with their number.
   const double unit = context.classes() / static_cast<double>(context.labels().size());
-  decltype(Trainer::grid) grid{{"C", {0.1 * unit, 0.3 * unit, 1 * unit, 3 * unit, 30 * unit}}};
-  if (choices.declares("teacher-C")) grid.insert(grid.begin(), {"teacher-C", {0.3, 3}});
+  decltype(Trainer::grid) grid;
+  if (choices.declares("teacher-C")) grid.emplace_back("teacher-C", std::vector{0.3, 3.0});
+  grid.emplace_back("C", std::vector{0.1 * unit, 0.3 * unit, 1 * unit, 3 * unit, 30 * unit});
   return paired_trainer(context, choices, grid, rank);
 }
 

@@ -7,21 +7,52 @@ namespace {
 
 using Eigen::ArrayXd;
 
-/// Calls `visit(r, cos, sin)` with cos(r w x) and sin(r w x) for r = 1 to count, by repeated rotation.
-template <class Visit>
-void for_harmonics(const Vector& x, double frequency, Index count, const Visit& visit) {
-  const ArrayXd first_cos = (frequency * x.array()).cos();
-  const ArrayXd first_sin = (frequency * x.array()).sin();
-  ArrayXd cos = first_cos;
-  ArrayXd sin = first_sin;
-  ArrayXd next(x.size());
-  for (Index r = 1; r <= count; ++r) {
-    visit(r, cos, sin);
-    next = cos * first_cos - sin * first_sin;
-    sin = sin * first_cos + cos * first_sin;
-    cos.swap(next);
+/// The Fourier terms exp(i r w x), for r from 1, by repeated rotation.
+class Harmonics {
+ public:
+  Harmonics(const Vector& x, double frequency)
+      : cos_((frequency * x.array()).cos()), sin_((frequency * x.array()).sin()) {}
+
+  /// For each r, the weighted sums of the cosines and of the sines.
+  Eigen::ArrayX2d sums(const Vector& weights, Index count) const {
+    Eigen::ArrayX2d result = Eigen::ArrayX2d::Zero(count, 2);
+    rotate(weights, count, [&](Index, Index r, const Chunk& cos, const Chunk& sin) {
+      result(r, 0) += cos.sum();
+      result(r, 1) += sin.sum();
+    });
+    return result;
   }
-}
+
+  /// The transpose of `sums`: for each x, its weighted cosines and sines, combined by these factors.
+  void combine(const Vector& weights, const Eigen::ArrayX2d& factors, Vector& result) const {
+    result.setZero();
+    rotate(weights, factors.rows(), [&](Index first, Index r, const Chunk& cos, const Chunk& sin) {
+      result.segment(first, cos.size()).array() += factors(r, 0) * cos + factors(r, 1) * sin;
+    });
+  }
+
+ private:
+  static constexpr Index kChunk = 256;  // So that every rotation stays in the first cache.
+  using Chunk = Eigen::Array<double, Eigen::Dynamic, 1, 0, kChunk>;
+
+  template <class Visit>
+  void rotate(const Vector& weights, Index count, const Visit& visit) const {
+    for (Index first = 0; first < cos_.size(); first += kChunk) {
+      const Index size = std::min(kChunk, cos_.size() - first);
+      Chunk cos = weights.segment(first, size);
+      Chunk sin = Chunk::Zero(size);
+      for (Index r = 0; r < count; ++r) {
+        const Chunk before = cos;
+        cos = before * cos_.segment(first, size) - sin * sin_.segment(first, size);
+        sin = sin * cos_.segment(first, size) + before * sin_.segment(first, size);
+        visit(first, r, cos, sin);
+      }
+    }
+  }
+
+  ArrayXd cos_;
+  ArrayXd sin_;
+};
 
 /// Both distributions as one, the target's weights negated: the MMD is then sum_ij w_i w_j k(x_i, x_j).
 Distribution signed_union(const Distribution& own, const Distribution& target) {
@@ -112,8 +143,8 @@ double Divergence::operator()(const Distribution& own, Vector& gradient) {
 
 // Made periodic with a period P beyond the values' span, the kernel exp(-g d^2) has a short Fourier series:
 //
-//   MMD = sum_r (2 / P) sqrt(pi / g) exp(-w_r^2 / 4g) |mean exp(i w_r d) - mean exp(i w_r d*)|^2,   w_r = 2 pi r /
-//   P
+//   MMD = sum_r (2 / P) sqrt(pi / g) exp(-w_r^2 / 4g) |mean exp(i w_r d) - mean exp(i w_r d*)|^2
+//   w_r = 2 pi r / P
 double Divergence::gaussian(const Distribution& own, Vector& gradient) {
   constexpr double kLogPrecision = 27.7;  // An error of 1e-12.
   constexpr double kPeriodRatio = 1.25;   // Periods are its powers, so that the target's series can be kept.
@@ -130,24 +161,15 @@ double Divergence::gaussian(const Distribution& own, Vector& gradient) {
   const double frequency = 2 * std::numbers::pi / period;
 
   Eigen::ArrayX2d& series = target_series_[static_cast<int>(power)];
-  if (series.size() == 0) {
-    series.resize(count, 2);
-    for_harmonics(target_.values, frequency, count, [&](Index r, const ArrayXd& cos, const ArrayXd& sin) {
-      series.row(r - 1) << target_.weights.dot(cos.matrix()), target_.weights.dot(sin.matrix());
-    });
-  }
-  double total = 0;
-  gradient.setZero();
-  for_harmonics(own.values, frequency, count, [&](Index r, const ArrayXd& cos, const ArrayXd& sin) {
-    const double omega = frequency * static_cast<double>(r);
-    const double weight = 2 / period * std::sqrt(std::numbers::pi / g) * std::exp(-omega * omega / (4 * g));
-    const double real = own.weights.dot(cos.matrix()) - series(r - 1, 0);
-    const double imaginary = own.weights.dot(sin.matrix()) - series(r - 1, 1);
-    total += weight * (real * real + imaginary * imaginary);
-    gradient.array() += (2 * weight * omega * imaginary) * cos - (2 * weight * omega * real) * sin;
-  });
-  gradient.array() *= own.weights.array();
-  return total;
+  if (series.size() == 0) series = Harmonics(target_.values, frequency).sums(target_.weights, count);
+  const Harmonics harmonics(own.values, frequency);
+  const Eigen::ArrayX2d gaps = harmonics.sums(own.weights, count) - series;
+  const ArrayXd omega = frequency * ArrayXd::LinSpaced(count, 1, needed);
+  const ArrayXd weights = 2 / period * std::sqrt(std::numbers::pi / g) * (-omega.square() / (4 * g)).exp();
+  Eigen::ArrayX2d slopes(count, 2);
+  slopes << 2 * weights * omega * gaps.col(1), -2 * weights * omega * gaps.col(0);
+  harmonics.combine(own.weights, slopes, gradient);
+  return (weights * gaps.square().rowwise().sum()).sum();
 }
 
 MmdObjective::MmdObjective(const Matrix& x, Vector offsets, Vector slopes, const Vector& sample_weights,
