@@ -1,5 +1,6 @@
 import json
 import pickle
+import re
 import threading
 import time
 from pathlib import Path
@@ -131,3 +132,9 @@ def test_other_threads_run_during_a_fit():
         turns += 1
         time.sleep(0.001)
     assert turns > 20
+
+
+def test_the_manuals_example_runs():
+    (code,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.S)
+    exec(code, names := {})
+    assert names["model"].score(names["X"], names["y"]) > 0.8
