@@ -47,6 +47,7 @@ struct ProblemSize {
   double privileged = 0;
   double privileged_width = 0;
   double classes = 2;
+  bool histograms = false;  ///< Whether the main view is.
 };
 
 /// An entry in the registry of methods.

@@ -5,9 +5,6 @@
 namespace lupi {
 namespace {
 
-/// Wider histograms, such as pyramids, go through the logistic map, which has a column for each sample instead.
-constexpr Index kWidestHistogram = 1000;
-
 Matrix choose_landmarks(const Matrix& rows, Index most) {
   return rows.rows() <= most ? rows : take(rows, Random(0).sample(all_indices(rows.rows()), most));
 }
@@ -62,8 +59,7 @@ Space::Space(const View& samples, const SpaceOptions& options) {
 }
 
 void Space::use_histograms(Matrix rows, const SpaceOptions& options) {
-  constexpr Index kMostColumns = 500;
-  map_.landmarks = choose_landmarks(rows, kMostColumns);
+  map_.landmarks = choose_landmarks(rows, kMostLogisticColumns);
   // A landmark's own entry ends up about e times a typical one: neither uniform nor one-hot.
   const Matrix values = kernel_values(options.kernel, map_.landmarks, map_.landmarks);
   map_.logistic_scale = 1 / std::max(values.diagonal().mean() - values.mean(), 1e-12);

@@ -9,6 +9,10 @@ namespace lupi {
 /// No matrix with a row and a column for each sample is formed above this many, and no more landmarks are kept.
 inline constexpr Index kMostLandmarks = 2000;
 
+/// Wider histograms, such as pyramids, go through the logistic map, which has a column for each sample instead.
+inline constexpr Index kWidestHistogram = 1000;
+inline constexpr Index kMostLogisticColumns = 500;
+
 /// Samples' coordinates, with their inner products where those are few enough to keep.
 struct Design {
   Matrix z;

@@ -231,7 +231,7 @@ class Run {
     say("wrote {}", output.path().string());
     if (!findings.standings.empty()) fmt::print("\n{}", aligned(standings_table(findings)));
     if (const auto& test = findings.friedman)
-      fmt::print("\nFriedman p = {:.3f}; Nemenyi's critical difference is {:.2f} ranks.\n", test->p,
+      fmt::print("\nFriedman p = {:.2g}; Nemenyi's critical difference is {:.2f} ranks.\n", test->p,
                  test->critical_difference);
     fmt::print("\n{}\n", findings.sentence);
   }

@@ -16,10 +16,14 @@ FeatureTable table_from_csv(const Csv& csv, const fs::path& path) {
   if (csv.rows() == 0) fail("{} has a header and no rows", path.string());
   auto label = csv.column({"label", "class", "labels", "category", "target"});
   auto id = csv.column({"id", "ids", "filename", "file", "image", "name"});
-  const auto group = csv.column({"group", "groups"});
   // A first column without a name, above named ones, is the row index that pandas and R write.
   const bool indexed = header.size() > 1 && !header[1].empty() && (header[0].empty() || header[0] == "Unnamed: 0");
   if (indexed && !id) id = 0;
+  std::set<std::string> classes;
+  for (std::size_t row = 0; label && !id && row < csv.rows(); ++row) classes.insert(csv.text(row, label));
+  const bool by_class = classes.size() == csv.rows();
+  // Classes have no groups, and Animals with Attributes has an attribute of that name.
+  const auto group = by_class ? std::nullopt : csv.column({"group", "groups"});
   const Indices columns = indices_where(std::ssize(header), [&](std::size_t column) {
     return column != label && column != id && column != group && (!indexed || column > 0);
   });
@@ -44,7 +48,7 @@ FeatureTable table_from_csv(const Csv& csv, const fs::path& path) {
   std::set<std::string> keys;
   for (const std::string& name : table.columns) keys.insert(name_key(name));
   if (keys.size() < columns.size()) table.columns.clear();
-  table.by_class = label && !id && std::set(table.labels.begin(), table.labels.end()).size() == csv.rows();
+  table.by_class = by_class;
   return table;
 }
 

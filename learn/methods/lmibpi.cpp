@@ -125,9 +125,12 @@ Method lmibpi_method(std::string name, std::string help, Needs needs, Views view
     options.push_back(Option::number("gamma", "", 0, 1, "The weight of the privileged view's information"));
   const auto seconds = [](const ProblemSize& size) {
     const double samples = 1500 * std::min(size.labelled, 3000.0) + 600 * size.labelled;
+    const auto columns = [&](double width) {
+      return size.histograms && width <= kWidestHistogram ? width
+                                                          : std::min<double>(size.labelled, kMostLogisticColumns);
+    };
     return (size.classes > 2 ? size.classes : 1) *
-           (0.05 + 2e-9 * samples * std::min(size.width, 2000.0) +
-            2e-6 * std::min(size.width, 2000.0) * std::min(size.privileged_width, 500.0));
+           (0.003 + columns(size.width) * (1e-9 * samples + 8e-7 * columns(size.privileged_width)));
   };
   return tuned_method(
       {std::move(name), std::move(help), needs, options, {}, seconds},

@@ -159,7 +159,7 @@ class Report {
     }
     if (!by_class) table("tasks", task_table(findings));
     if (!findings.friedman) return;
-    section("Ranks across tasks", fmt::format("Mean ranks, where 1 is best. Friedman's test gives p = {:.3f}. "
+    section("Ranks across tasks", fmt::format("Mean ranks, where 1 is best. Friedman's test gives p = {:.2g}. "
                                               "Methods under one bar differ by less than "
                                               "Nemenyi's critical difference at 5%.",
                                               findings.friedman->p));

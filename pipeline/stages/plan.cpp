@@ -48,6 +48,8 @@ ProblemSize size_of(const Dataset& data, const Trial& trial) {
   ProblemSize size{static_cast<double>(data.main.rows(trial.split.train).first.size()),
                    static_cast<double>(trial.split.unlabelled.size()), static_cast<double>(width_of(data.main))};
   size.classes = trial.task.binary() ? 2 : static_cast<double>(data.population.classes.size());
+  size.histograms = std::ranges::all_of(data.main.view.layout,
+                                        [](const Block& block) { return block.kind == FeatureKind::histogram; });
   if (data.paired) size.privileged_width = static_cast<double>(width_of(*data.paired));
   for (const Collection& collection : data.unpaired)
     size.privileged +=

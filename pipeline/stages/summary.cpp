@@ -279,7 +279,7 @@ std::vector<Strings> standings_table(const Findings& findings) {
     if (by_task && one.name != "svm") {
       row.insert(row.end(), {fmt::format("{}-{}", one.wins, one.losses),
                              fmt::format("{}-{}", one.significant_wins, one.significant_losses),
-                             fmt::format("{:.3f}", one.wilcoxon_p)});
+                             fmt::format("{:.2g}", one.wilcoxon_p)});
     }
     row.resize(rows[0].size());
   }

@@ -74,3 +74,8 @@ def test_predict_goes_by_the_names_of_columns():
     lupi("train", "train.csv", "-o", "out")
     assert rows(lupi("predict", "out/model.lupi", write("new.csv", "id,B,A\nx,0,9\n")).stdout)[0]["label"] == "left"
     assert "'b'" in lupi("predict", "out/model.lupi", write("new.csv", "id,a,c\nx,0,9\n"), status=1).stderr
+
+
+def test_group_is_an_attribute_in_a_table_of_classes():
+    write("traits.csv", "class,furry,group,big\ncat,1,0,0\nelephant,0,1,1\n")
+    assert features("traits.csv")["elephant"].tolist() == [0, 1, 1]
