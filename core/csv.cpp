@@ -156,6 +156,12 @@ Csv::Csv(std::string text, std::string name) : text_(std::move(text)), name_(std
   }
   find_header();
   find_decimal_marks();
+  const auto is_total = [](const Row& row) {
+    constexpr std::array kWords{"total", "totals", "grand total", "sum"};
+    return !row.cells.empty() && row.cells[0].size() < 12 && contains(kWords, lower(row.cells[0]));
+  };
+  if (rows() > 1 && is_total(rows_.back()) && std::ranges::count_if(rows_, is_total) == 1)
+    fail("{} looks like a row of totals; remove it, or move it up if it is data", place(rows() - 1));
 }
 
 void Csv::find_header() {

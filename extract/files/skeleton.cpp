@@ -98,8 +98,15 @@ std::vector<Track> track_people(const Frames& frames) {
     }
   }
   std::ranges::stable_sort(people, std::greater<>(), &Person::prominence);
+  // The time before anyone is seen, and after, is no part of the action.
+  const auto occupied = [](const std::vector<Pose>& poses) {
+    return std::ranges::any_of(poses, [](const Pose& pose) { return known_joints(pose) > 0; });
+  };
+  const auto first = std::ranges::find_if(frames, occupied) - frames.begin();
+  const auto end = frames.rend() - std::find_if(frames.rbegin(), frames.rend(), occupied);
   std::vector<Track> tracks;
   for (Person& person : people) {
+    person.track = Track(person.track.begin() + first, person.track.begin() + end);
     fill_gaps(person.track);
     if (body_size(person.track) > 0) tracks.push_back(std::move(person.track));
   }

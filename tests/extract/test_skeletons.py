@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import scipy.io
 
-from tests.support import QUICK, features, lupi, write
+from tests.support import QUICK, ROOT, features, lupi, write
 
 NAMES = ["head"] + [
     f"{s}_{j}" for j in ["shoulder", "elbow", "wrist", "hip", "knee", "ankle"] for s in ["left", "right"]
@@ -127,3 +127,12 @@ def test_a_manifest_cuts_a_recording(clip):
 def test_the_sample_skeletons_and_boxes_load(data):
     assert len(features(data / "formats/skeletons", "--strict")) == 9
     assert len(features(data / "formats/yolo", "--media", "boxes", "--features", QUICK, "--strict")) == 6
+
+
+def test_empty_frames_at_either_end_change_nothing():
+    header, *lines = (ROOT / "tests/fixtures/inputs/wave.csv").read_text().splitlines()
+    nobody = [",".join(["NaN"] * len(header.split(",")))] * 5
+    write("clips/plain.csv", "\n".join([header, *lines]))
+    write("clips/padded.csv", "\n".join([header, *nobody, *lines, *nobody[:2]]))
+    found = features("clips")
+    assert np.array_equal(found["plain"], found["padded"])

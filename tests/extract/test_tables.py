@@ -78,4 +78,11 @@ def test_predict_goes_by_the_names_of_columns():
 
 def test_group_is_an_attribute_in_a_table_of_classes():
     write("traits.csv", "class,furry,group,big\ncat,1,0,0\nelephant,0,1,1\n")
-    assert features("traits.csv")["elephant"].tolist() == [0, 1, 1]
+    assert features("traits.csv")["2"].tolist() == [0, 1, 1]
+
+
+def test_a_row_of_totals_is_not_a_sample():
+    write("summed.csv", "id,label,x\na,cat,1\nb,dog,2\nTotal,,3\n")
+    assert "line 4 looks like a row of totals" in lupi("extract", "summed.csv", status=1).stderr
+    write("brands.csv", "label,x\ntotal,1\nshell,2\ntotal,3\n")
+    assert len(features("brands.csv")) == 3
