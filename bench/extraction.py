@@ -33,7 +33,7 @@ def same_features(bench: Bench, *_: Run) -> str:
 
 def subset(bench: Bench, source: Path, every: int) -> Path:
     folder = bench.work / f"{source.parent.name}-{source.name}-{every}"
-    for path in sorted(source.glob("*/*"))[::every]:
+    for path in sorted(path for path in source.rglob("*") if path.is_file())[::every]:
         (folder / path.parent.name).mkdir(parents=True, exist_ok=True)
         shutil.copy(path, folder / path.parent.name)
     return folder
@@ -43,10 +43,14 @@ def against_python(bench: Bench, title: str, name: str, folder: Path, runtimes: 
     def peer(runtime: str, photos: Path = folder) -> Run:
         return process(*python("networks"), runtime, name, photos, bench.work / "theirs.npy", bench.threads)
 
+    one = subset(bench, folder, 10**6)
     for runtime in set(runtimes.values()) - {"torch"}:  # Converts the model.
-        peer(runtime, subset(bench, folder, 10**6))
+        peer(runtime, one)
+    starts = {label: peer(runtime, one).seconds for label, runtime in runtimes.items()}
+    starts["lupi"] = export(bench, one, name).seconds
     peers = {label: functools.partial(peer, runtime) for label, runtime in runtimes.items()}
-    bench.compare(title, lambda: export(bench, folder, name), dict(peers), functools.partial(same_features, bench))
+    agreement = functools.partial(same_features, bench)
+    bench.compare(title, lambda: export(bench, folder, name), dict(peers), agreement, starts)
 
 
 def network(name: str, every: int, bench: Bench) -> None:

@@ -61,8 +61,12 @@ class Bench:
         ours: Callable[[], Run],
         peers: dict[str, Callable[[], Run]],
         agreement: Callable[[Run, Run], str],
+        starts: dict[str, float] | None = None,
     ) -> None:
-        """Prints a row for each peer. `agreement` checks the outputs, right after both have run."""
+        """Prints a row for each peer. `agreement` checks the outputs, right after both have run.
+
+        `starts` has the seconds that lupi and each peer take on one item, for a second ratio without them.
+        """
         mine: list[Run] = []
         theirs: dict[str, list[Run]] = {name: [] for name in peers}
         checks = {}
@@ -72,12 +76,13 @@ class Bench:
                 theirs[name].append(peer())
                 checks[name] = agreement(mine[-1], theirs[name][-1])
         for name, runs in theirs.items():
-            ratio = statistics.median(b.seconds / a.seconds for a, b in zip(mine, runs, strict=True))
+            pairs = [(a.seconds, b.seconds) for a, b in zip(mine, runs, strict=True)]
+            ratio = f"{statistics.median(b / a for a, b in pairs):.3g}×"
+            if starts:
+                ratio += f" ({statistics.median((b - starts[name]) / (a - starts['lupi']) for a, b in pairs):.3g}×)"
             times = [f"{statistics.median(run.seconds for run in side):.3g} s" for side in (mine, runs)]
             memory = " / ".join(f"{max(run.megabytes for run in side):.0f}" for side in (mine, runs))
-            print(
-                f"| {title} | {name} | {' | '.join(times)} | {ratio:.3g}× | {memory} | {checks[name]} |", flush=True
-            )
+            print(f"| {title} | {name} | {' | '.join(times)} | {ratio} | {memory} | {checks[name]} |", flush=True)
 
 
 def require(condition: bool, finding: str) -> str:
