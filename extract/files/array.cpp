@@ -43,6 +43,12 @@ Array Array::from_column_major() const {
   return Array{take(shape, reversed), values, texts}.permuted(reversed);
 }
 
+void check_dense_size(std::string_view name, double values, std::size_t stored) {
+  if (values > std::clamp(1e4 * static_cast<double>(stored), 1e8, 1e9)) {
+    fail("{} has {:.0f} values with its zeros, which is over the limit; reduce its columns first", name, values);
+  }
+}
+
 NamedArrays read_arrays(const fs::path& path) {
   const std::string extension = extension_of(path);
   const InputFile readable(path);

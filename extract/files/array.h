@@ -28,6 +28,9 @@ struct Array {
   Array from_column_major() const;
 };
 
+/// Refuses a sparse matrix, of which `stored` values are given, that is too large or too empty to be held whole.
+void check_dense_size(std::string_view name, double values, std::size_t stored);
+
 using NamedArrays = std::map<std::string, Array>;
 
 /// The arrays of a .npy, .npz or .mat file. Python objects are refused: loading them would run code.

@@ -9,7 +9,7 @@
 namespace lupi {
 namespace {
 
-constexpr double kMostValues = 1e9;
+constexpr double kMostColumns = 1e6;
 
 FeatureTable table_from_csv(const Csv& csv, const fs::path& path) {
   const Strings& header = csv.header();
@@ -103,7 +103,8 @@ FeatureTable table_from_libsvm(const std::string& text, const fs::path& path) {
       if (colon == std::string_view::npos || index != std::floor(index) || index < 0 || !std::isfinite(value)) {
         fail("{}, line {}: '{:.40}' is not index:value with a finite value", path.string(), number, word);
       }
-      if (index > kMostValues) fail("{}, line {}: the index is over the limit of a billion", path.string(), number);
+      if (index > kMostColumns)
+        fail("{}, line {}: the index is over the limit of a million", path.string(), number);
       entries.emplace_back(table.labels.size(), static_cast<Index>(index), value);
       first = std::min(first, static_cast<Index>(index));
       last = std::max(last, static_cast<Index>(index));
@@ -112,10 +113,8 @@ FeatureTable table_from_libsvm(const std::string& text, const fs::path& path) {
     if (comment != std::string_view::npos) table.ids.emplace_back(trim(line.substr(comment + 1)));
   }
   if (std::set(table.ids.begin(), table.ids.end()).size() != table.labels.size()) table.ids.clear();
-  if (static_cast<double>(table.labels.size()) * static_cast<double>(last) > kMostValues) {
-    fail("{}: {} rows of {} columns is over the limit of a billion values", path.string(), table.labels.size(),
-         last);
-  }
+  check_dense_size(path.string(), static_cast<double>(table.labels.size()) * static_cast<double>(last),
+                   entries.size());
   if (entries.empty()) fail("{} holds no features", path.string());
   table.features.setZero(std::ssize(table.labels), last - first + 1);
   for (const auto& [row, index, value] : entries) table.features(row, index - first) = value;

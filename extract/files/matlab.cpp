@@ -73,6 +73,7 @@ Strings character_rows(const matvar_t& variable) {
 
 void fill_sparse(const matvar_t& variable, Array& array) {
   const auto& sparse = *static_cast<const mat_sparse_t*>(variable.data);
+  check_dense_size(variable.name, element_count(variable), sparse.ndata);
   array.values.assign(static_cast<std::size_t>(element_count(variable)), 0);
   for (std::size_t column = 0; column + 1 < sparse.njc && column < variable.dims[1]; ++column) {
     for (std::size_t i = sparse.jc[column]; i < std::min({sparse.jc[column + 1], sparse.ndata, sparse.nir}); ++i) {

@@ -9,6 +9,8 @@ import zlib
 
 import numpy as np
 import pytest
+import scipy.io
+import scipy.sparse
 from PIL import Image
 
 from tests.support import QUICK, lupi, write
@@ -44,6 +46,11 @@ def npz_claiming(*sizes):
     return file.getvalue()
 
 
+def sparse_mat(shape):
+    scipy.io.savemat(file := io.BytesIO(), {"X": scipy.sparse.csc_matrix(([1.0], ([0], [0])), shape)})
+    return file.getvalue()
+
+
 CASES = {
     "a.png": (huge_png(), "250 megapixels"),
     "a.jpg": (huge_jpeg(), "250 megapixels"),
@@ -53,6 +60,8 @@ CASES = {
     "claims.npz": (npz_claiming(2 * 10**9), "damaged"),
     "total.npz": (npz_claiming(*[2 * 10**9] * 3), "limit of 4 GB"),
     "a.libsvm": ("1 2000000000:1\n0 1:1\n", "limit"),
+    "empty.libsvm": ("1 999999:1\n" * 900, "over the limit"),
+    "empty.mat": (sparse_mat((900_000, 1000)), "over the limit"),
     "a.csv": ("label" + ",x" * 2_000_000 + "\n", "limit of 1000000 columns"),
     "a.json": ('{"people": ' + "[" * 10**6, "nested deeper"),
     "a.toml": ("main = " + "[" * 10**6, "depth"),
