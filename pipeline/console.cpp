@@ -12,7 +12,7 @@ bool on_terminal() { return ::isatty(STDERR_FILENO) != 0; }
 
 /// Starts the terminal's current line again.
 void overwrite(std::string_view text) {
-  std::fputs(fmt::format("{}{}", on_terminal() ? "\r\x1b[K" : "", text).c_str(), stderr);
+  std::fprintf(stderr, "%s%.*s", on_terminal() ? "\r\x1b[K" : "", static_cast<int>(text.size()), text.data());
 }
 
 std::size_t shown_width(const std::string& text) {

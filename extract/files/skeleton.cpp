@@ -103,7 +103,7 @@ std::vector<Track> track_people(const Frames& frames) {
     return std::ranges::any_of(poses, [](const Pose& pose) { return known_joints(pose) > 0; });
   };
   const auto first = std::ranges::find_if(frames, occupied) - frames.begin();
-  const auto end = frames.rend() - std::find_if(frames.rbegin(), frames.rend(), occupied);
+  const auto end = frames.rend() - std::ranges::find_if(frames.rbegin(), frames.rend(), occupied);
   std::vector<Track> tracks;
   for (Person& person : people) {
     person.track = Track(person.track.begin() + first, person.track.begin() + end);

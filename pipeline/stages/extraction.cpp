@@ -187,7 +187,7 @@ std::vector<Extracted> Extraction::run(const std::vector<Vocabularies>& vocabula
   return results;
 }
 
-void Extraction::delegate_missing(std::map<std::string, Channel>& channels) {
+void Extraction::delegate_missing(std::map<std::string, Channel>& channels) const {
   std::vector<std::uint64_t> missing;
   for (const auto& [identity, channel] : channels) {
     if (contains(channel.states, Channel::State::missing)) channel.extractor->prepare();

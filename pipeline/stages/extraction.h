@@ -40,7 +40,7 @@ class Extraction {
  private:
   struct Channel;
   void hash_inputs();
-  void delegate_missing(std::map<std::string, Channel>& channels);
+  void delegate_missing(std::map<std::string, Channel>& channels) const;
   void extract_missing(const std::vector<Channel*>& channels);
   void record(Channel& channel, const Input& input, Outcome outcome);
   Extracted assemble(Source& source, const std::vector<Channel*>& channels) const;
