@@ -95,7 +95,7 @@ def test_the_sample_pictures_look_as_in_a_viewer(data):
     # OpenCV reads a 1-bit palette TIFF as grey.
     others = ("tbbn0g04", "tbbn2c16", "tbgn2c16", "multipage")
     assert_as_viewed([path for path in paths if path.stem not in others], 0.99)
-    for path in (data / "formats/images").iterdir():  # Some differ only in their extension.
+    for path in (data / "formats/images").glob("*.*"):  # Some differ only in their extension.
         write(f"others/{path.suffix[1:]}-{path.name}", path.read_bytes())
     assert len(features("others", "--features", QUICK, "--media", "images", "--strict")) > 20
 
