@@ -40,6 +40,11 @@ requirements:
   run:
     - ${{ pin_compatible('onednn') }}
     - ${{ pin_compatible('vlfeat') }}
+    # For find_package(lupi).
+    - eigen 5.*
+    - nlohmann_json
+    - tbb-devel
+    - tomlplusplus
 
 tests:
   - script:
