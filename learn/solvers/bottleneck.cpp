@@ -211,6 +211,17 @@ BottleneckModel Bottleneck::solve(const BottleneckSettings& settings, Index most
   const LbfgsOptions options{.max_iterations = 1000, .tolerance = 1e-4};
   Random random(0);
   BottleneckModel model = refine(start(settings), settings, kFirstSmoothing, options);
+  // A share near 0 has almost no gradient, so a column can stick in the wrong corner. Draw it back, and try again.
+  for (int round = 0; round < 20 && model.a.minCoeff() < 1e-3; ++round) {
+    BottleneckModel softened = model;
+    softened.a = 0.9 * model.a.array() + 0.05;
+    softened.w /= 0.9;
+    softened.b += mean_.dot(model.direction() - softened.direction());
+    softened = refine(softened, settings, kFirstSmoothing, options);
+    const bool gained = softened.summary.objective < 0.999 * model.summary.objective;
+    if (softened.summary.objective < model.summary.objective) model = softened;
+    if (!gained) break;
+  }
   while (2 * model.a.rows() <= most_rows) {
     const BottleneckModel wider = refine(with_split_rows(model, random), settings, kFirstSmoothing, options);
     if (wider.summary.objective > 0.997 * model.summary.objective) break;

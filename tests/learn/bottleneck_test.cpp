@@ -10,7 +10,8 @@ struct Histograms {
   Histograms(std::uint64_t seed, double sharpness) {
     Random random(seed);
     y = Vector::NullaryExpr(40, [](Index i) { return i % 2 == 0 ? 1.0 : -1.0; });
-    const Matrix logits = normal_matrix(40, 20, random) + 0.4 * y * normal_matrix(1, 20, random);
+    Matrix logits = normal_matrix(40, 20, random);
+    logits += 0.4 * y * normal_matrix(1, 20, random);
     x = softmax_rows(sharpness * logits);
     twins = softmax_rows(sharpness * (logits.topLeftCorner(30, 8) + 0.5 * normal_matrix(30, 8, random)));
     translation = fit_translation(x.topRows(30), twins);
@@ -66,7 +67,7 @@ TEST_CASE("the LMIBPI objective passes a numerical gradient check") {
 }
 
 TEST_CASE("the fast solver's objective is within 1% of FALM's, or below it") {
-  const int seed = GENERATE(range(0, 20));
+  const int seed = GENERATE(range(0, 33));
   const Histograms data(seed, seed % 2 == 0 ? 0.7 : 5);
   const Bottleneck problem = data.problem();
   const BottleneckSettings settings{std::array{1.0, 10.0, 100.0}[seed % 3],
