@@ -1,3 +1,4 @@
+import os
 import subprocess
 from pathlib import Path
 
@@ -61,6 +62,7 @@ def test_hog_and_hof_together_equal_each_alone(drawn):
     assert all(np.array_equal(both[id], np.r_[apart[0][id], apart[1][id]]) for id in both)
 
 
+@pytest.mark.skipif("LUPI_SANITIZED" in os.environ, reason="the sanitizer holds on to freed memory")
 def test_memory_does_not_grow_with_a_videos_length(clip):
     lupi("extract", clip, "--features", MOTION, "-o", "out")
     peaks = []
