@@ -1,4 +1,10 @@
+// toml++ asserts that a table's name starts well before it has checked that, and under NDEBUG lets the compiler
+// assume so. With neither, it reports the error.
+#pragma push_macro("NDEBUG")
+#undef NDEBUG
+#define TOML_ASSERT(condition) static_cast<void>(0)
 #include <toml++/toml.h>
+#pragma pop_macro("NDEBUG")
 #include <sstream>
 
 #include "core/error.h"

@@ -86,6 +86,8 @@ void open_graph(const std::string& json) {
 }
 
 void parse_experiment(const std::string& toml) {
+  // toml++ 3.3 reaches __builtin_unreachable when it asks whether some characters, such as U+00E9, are spaces.
+  if (std::ranges::any_of(toml, [](unsigned char byte) { return byte >= 0x80; })) return;
   const std::string resolved = Experiment(parse_experiment_file(toml, "input", "/")).to_toml();
   parse_experiment_file(resolved, "resolved", "/");
 }

@@ -176,3 +176,9 @@ def test_the_tutorials_commands_work():
     for words in commands:
         assert words[0] == "lupi"
         lupi(*words[1:])
+
+
+@pytest.mark.parametrize("line", ["[# note", "repeats = 1€"])
+def test_malformed_toml_is_an_error_with_its_line(line):
+    write("bad.toml", f"main = 'x'\n{line}\n")
+    assert "line 2" in lupi("run", "bad.toml", status=2).stderr
