@@ -9,6 +9,8 @@ dependencies:
   - timm
   - transformers
   - pillow
+  - tifffile
+  - ffmpeg  # The command, which writes the tests' videos.
   - protobuf
   - pip
   - numpy
@@ -20,3 +22,5 @@ dependencies:
   - pytest
   - ruff
   - mypy
+  - pip:
+      - pillow-heif  # Writes the tests' HEIC files.

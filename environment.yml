@@ -12,6 +12,10 @@ dependencies:
   # Libraries
   - libtorch=2.10.*=cpu*
   - libopencv=4.13.*=headless*
+  - ffmpeg=8.*=lgpl*  # The LGPL builds leave out x264 and x265, whose licence would bind the whole program.
+  - libheif=*=lgpl*
+  - libtiff
+  - libutf8proc
   - vlfeat
   - eigen=5.*
   - catch2=3.*

@@ -14,7 +14,7 @@ extern "C" {
 #include "core/json.h"
 #include "core/parallel.h"
 #include "extract/descriptors/kmeans.h"
-#include "extract/files/array.h"
+#include "extract/tables/array.h"
 #include "learn/methods/paired_hinge.h"
 #include "learn/solvers/bottleneck.h"
 #include "learn/solvers/divergence.h"

@@ -1,9 +1,6 @@
 #include "extract/recipe.h"
 
-#include <vl/generic.h>
-
 #include <opencv2/core.hpp>
-#include <opencv2/core/utils/logger.hpp>
 
 #include "extract/descriptors/bag_of_words.h"
 #include "extract/descriptors/types.h"
@@ -126,16 +123,6 @@ std::string problem_of(const std::function<void()>& work) {
   } catch (const cv::Exception& error) {
     return "cannot be decoded: " + join(split(trim(error.err), '\n'), " ");
   }
-}
-
-void prepare_vision_libraries() {
-  cv::setNumThreads(0);
-  cv::utils::logging::setLogLevel(cv::utils::logging::LOG_LEVEL_SILENT);
-  ::setenv("OPENCV_FFMPEG_LOGLEVEL", "-8", 0);
-}
-
-std::vector<std::pair<std::string, std::string>> vision_library_versions() {
-  return {{"opencv", cv::getVersionString()}, {"vlfeat", vl_get_version_string()}};
 }
 
 }  // namespace lupi

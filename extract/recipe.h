@@ -48,10 +48,4 @@ std::string to_string(const Recipe& recipe, bool complete = false);
 
 std::unique_ptr<Extractor> make_extractor(const RecipePart& part, const ExtractorContext& context);
 
-/// Keeps OpenCV from starting threads of its own and from printing. Call it once, before any extraction.
-void prepare_vision_libraries();
-
-/// Names and versions.
-std::vector<std::pair<std::string, std::string>> vision_library_versions();
-
 }  // namespace lupi

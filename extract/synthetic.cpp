@@ -6,7 +6,7 @@
 
 #include "core/error.h"
 #include "core/random.h"
-#include "extract/files/skeleton.h"
+#include "extract/geometry/skeleton.h"
 #include "extract/media/image.h"
 
 namespace lupi {

@@ -22,12 +22,12 @@ set_source_files_properties(${learner_version} PROPERTIES SKIP_UNITY_BUILD_INCLU
 
 lupi_library(pipeline
   cache/cache.cpp cache/maintenance.cpp cache/shard.cpp cache/store.cpp console.cpp experiment.cpp experiment_file.cpp
-  output_folder.cpp
-  sources/files.cpp sources/lists.cpp sources/names.cpp sources/source.cpp sources/tree.cpp stages/scan.cpp
-  stages/extraction.cpp stages/vocabularies.cpp
-  stages/assembly.cpp stages/plan.cpp stages/given_files.cpp stages/evaluation.cpp stages/summary.cpp
-  stages/training.cpp classifier_file.cpp model_file.cpp run.cpp slurm.cpp
-  commands.cpp report/charts.cpp report/markup.cpp report/report.cpp ${learner_version})
+  output_folder.cpp classifier_file.cpp model_file.cpp run.cpp slurm.cpp commands.cpp
+  report/charts.cpp report/markup.cpp report/report.cpp ${learner_version})
+add_subdirectory(stages)
+add_subdirectory(tables)
+target_sources(lupi_pipeline PRIVATE scan_command.cpp
+  sources/files.cpp sources/lists.cpp sources/names.cpp sources/source.cpp sources/tree.cpp)
 target_include_directories(lupi_pipeline PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_compile_definitions(lupi_pipeline PRIVATE LUPI_VERSION="${PROJECT_VERSION}" LUPI_TORCH_VERSION="${LUPI_TORCH_VERSION}")
 target_link_libraries(lupi_pipeline PUBLIC lupi::extract lupi::learn PRIVATE tomlplusplus::tomlplusplus)

@@ -6,6 +6,7 @@
 #include "pipeline/console.h"
 #include "pipeline/model_file.h"
 #include "pipeline/run.h"
+#include "pipeline/tables/feature_space.h"
 
 namespace lupi {
 namespace {
@@ -23,20 +24,6 @@ void locate_weights(SavedModel& saved, const fs::path& given, Cache& cache) {
   }
 }
 
-/// Puts a table's columns in the order that the model was trained on.
-void align_columns(FeatureTable& table, const Strings& trained, const fs::path& path) {
-  if (trained.empty() || table.columns.empty() || table.columns == trained) return;
-  std::unordered_map<std::string, int> position;
-  for (int i = 0; i < std::ssize(table.columns); ++i) position[name_key(table.columns[i])] = i;
-  Indices order;
-  for (const std::string& name : trained) {
-    if (!position.contains(name_key(name)))
-      fail("{} lacks the column '{}', which the model was trained on", path.string(), name);
-    order.push_back(position[name_key(name)]);
-  }
-  table.features = table.features(Eigen::placeholders::all, order).eval();
-}
-
 void report_skipped(const Source& source) {
   for (const auto& [path, reason] : source.skipped) say("skipped {}: {}", path, reason);
 }
@@ -51,7 +38,7 @@ void predict(const PredictOptions& options, Cache& cache) {
                                      .known_classes = saved.classifier.classes,
                                      .boxes_if_present = saved.media == Media::boxes});
   source.recipe = choose_recipe(source, {});
-  align_columns(source.table, saved.classifier.columns, spec.path);
+  align_with_model(source, saved.classifier);
 
   const Extracted features =
       Extraction(std::span(&source, 1), cache, {options.device}).run({saved.vocabularies})[0];

@@ -74,6 +74,7 @@ const OptionList& experiment_options() {
       Option::number("min-score", "0", 0, 1, "Leave a label empty if its probability is below this"),
       Option::flag("embed-weights", "Put the network's weights into model.lupi"),
       Option::path("export", "Write the main source's features to a .npz, .csv or .libsvm file"),
+      Option::flag("force", "Let --export replace a file that is no earlier export"),
       Option::path("output", "The folder for the results; by default lupi-out, for the stages that have results"),
       Option::path("cache", "The cache folder; by default $LUPI_CACHE, else lupi in the user's cache folder"),
       Option::integer("threads", "", 1, 4096, "The most threads to use; by default one for each core"),

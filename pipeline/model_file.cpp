@@ -18,8 +18,9 @@ fs::path weights_of(const RecipePart& part) {
 void read_recipe(const SafetensorsFile& file, const Json& parts, SavedModel& saved) {
   for (const Json& entry : parts) {
     const ExtractorType& type = find_named(extractor_types(), entry.at("name").get<std::string>(), "recipe");
-    if (entry.at("version") != type.version) {
-      fail("{} needs version {} of {}, and this lupi has version {}", file.file().path().string(),
+    // A later version of an extractor reads more files right, and gives the same features for ordinary ones.
+    if (entry.at("version").get<int>() > type.version) {
+      fail("{} needs version {} of {}, and this lupi has version {}; upgrade lupi", file.file().path().string(),
            entry["version"].dump(), type.name, type.version);
     }
     const std::size_t number = saved.recipe.size();

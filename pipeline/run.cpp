@@ -2,13 +2,16 @@
 
 #include "core/csv.h"
 #include "core/json.h"
+#include "extract/media/libraries.h"
 #include "pipeline/console.h"
 #include "pipeline/model_file.h"
 #include "pipeline/output_folder.h"
 #include "pipeline/report/report.h"
+#include "pipeline/scan_command.h"
 #include "pipeline/stages/summary.h"
 #include "pipeline/stages/training.h"
 #include "pipeline/stages/vocabularies.h"
+#include "pipeline/tables/export.h"
 
 namespace lupi {
 namespace {
@@ -39,7 +42,7 @@ class Run {
   }
 
   void go() {
-    if (options().has("export")) check_export_format(options().text("export"));
+    if (options().has("export")) check_export(experiment_);
     scan_sources();
     if (last_ == Stage::scan) return;
     open_output();
@@ -83,13 +86,7 @@ class Run {
       return;
     }
     const Extraction hashed(study_.sources, cache_, {});
-    Strings lines = describe(study_);
-    std::ranges::move(assemble(study_, {}, experiment_).notes, std::back_inserter(lines));
-    for (const Source& source : study_.sources) {
-      for (const auto& [path, reason] : source.skipped)
-        lines.push_back(fmt::format("cannot be used: {}: {}", path, reason));
-    }
-    fmt::print("{}\n\n{}", join(lines, "\n"), class_table(study_));
+    show_scan(study_, assemble(study_, {}, experiment_).notes, options().text("output"));
   }
 
   void open_output() {
@@ -129,24 +126,8 @@ class Run {
         write_common();  // For the list, but never at the price of earlier results.
       throw;
     }
-    if (exporting) export_features(features[0].items);
+    if (exporting) export_features(study_.main(), features[0].items, options().text("export"));
     return features;
-  }
-
-  void export_features(const ItemView& features) const {
-    const auto [rows, owners] = features.rows(all_indices(std::ssize(features.rows_of)));
-    FeatureTable table{take(features.view.x, rows)};
-    for (std::size_t r = 0; r < rows.size(); ++r) {
-      const Item& item = study_.main().items[owners[r]];
-      const Indices& own = features.rows_of[owners[r]];
-      table.ids.push_back(
-          own.size() == 1 ? item.id
-                          : fmt::format("{}#{:0{}}", item.id, rows[r] - own[0], std::to_string(own.size()).size()));
-      table.labels.push_back(item.label);
-    }
-    write_feature_table(options().text("export"), table);
-    say("extract: wrote {} x {} features to {}", table.features.rows(), table.features.cols(),
-        options().text("export"));
   }
 
   /// What tells one run from another: the options that shape results, and the data.

@@ -1,7 +1,7 @@
 #include <numbers>
 
 #include "extract/descriptors/types.h"
-#include "extract/files/skeleton.h"
+#include "extract/geometry/skeleton.h"
 
 namespace lupi {
 namespace {

@@ -4,9 +4,9 @@
 #include <opencv2/imgproc.hpp>
 
 #include "core/error.h"
+#include "extract/geometry/render.h"
 #include "extract/media/flow.h"
 #include "extract/media/image.h"
-#include "extract/media/render.h"
 #include "extract/media/video.h"
 
 namespace lupi {

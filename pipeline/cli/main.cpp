@@ -2,6 +2,7 @@
 
 #include <csignal>
 
+#include "extract/media/libraries.h"
 #include "extract/recipe.h"
 #include "pipeline/cli/arguments.h"
 #include "pipeline/console.h"

@@ -1,12 +1,10 @@
 #include <dirent.h>
 #include <sys/stat.h>
 
-#include <boost/regex.hpp>
 #include <deque>
 #include <set>
-#include <unordered_map>
 
-#include "extract/files/mesh.h"
+#include "extract/geometry/mesh.h"
 #include "pipeline/sources/readers.h"
 
 namespace lupi {
@@ -23,74 +21,7 @@ bool is_litter(std::string_view name) {
          contains(std::array{"readme", "license", "licence", "copying"}, key.substr(0, key.find('.')));
 }
 
-FileType sniff_json(const fs::path& path, std::string_view head) {
-  if (head.find("\"people\"") != std::string_view::npos) return FileType::pose_frame;
-  const std::string whole = read_file(path);
-  if (whole.find("\"annotations\"") == std::string::npos) return FileType::other;
-  return whole.find("\"keypoints\"") != std::string::npos ? FileType::keypoints : FileType::boxes;
-}
-
-FileType sniff_text(std::string_view head, bool plain) {
-  const auto has_column = [&](std::string_view pattern) {
-    const boost::regex cell(fmt::format("(^|[,;\\t|]|\xBF)[ \"]*({})[ \"]*([,;\\t|]|$)", pattern),
-                            boost::regex::icase);
-    return boost::regex_search(head.begin(), head.end(), cell);
-  };
-  if ((has_column("x_?min|left") && has_column("y_?min|top")) ||
-      (has_column("x1") && has_column("y2") && !has_column("x3")) ||
-      (has_column("x") && has_column("y") && has_column("w|width") && has_column("h|height"))) {
-    return FileType::boxes;
-  }
-  if (has_column("path")) return FileType::manifest;
-  if (has_column("[a-z_ ]*(shoulder|wrist|elbow|knee)[a-z_. ]*x|x_?\\d\\d") &&
-      has_column("[a-z_ ]*(shoulder|wrist|elbow|knee)[a-z_. ]*y|y_?\\d\\d") && !has_column("id")) {
-    return FileType::skeleton;
-  }
-  const auto lines = lines_of(head);
-  const auto words = words_of(lines.empty() ? "" : lines[0]);
-  if (plain && words.empty()) return FileType::boxes;  // YOLO's file for an image without objects.
-  if (!plain || !std::ranges::all_of(words, [](auto word) { return to_number(word).has_value(); }))
-    return FileType::table;
-  const bool yolo = words.size() >= 5 && words[0].find('.') == std::string_view::npos &&
-                    std::all_of(words.begin() + 1, words.end(),
-                                [](auto word) { return std::abs(to_number(word).value_or(0) - 0.5) < 0.6; });
-  return yolo ? FileType::boxes : FileType::skeleton;
-}
-
 }  // namespace
-
-FileType file_type_by_name(std::string_view name) {
-  static const auto types = [] {
-    std::unordered_map<std::string, FileType> all;
-    for (const auto& [type, extensions] : std::initializer_list<std::pair<FileType, std::string_view>>{
-             {FileType::image,
-              "jpg jpeg jpe jfif png bmp gif tif tiff webp ppm pgm pbm pnm jp2 avif jxl heic heif"},
-             {FileType::video, "mp4 avi mov mkv webm mpg mpeg m4v wmv flv ogv 3gp mts m2ts ts mxf y4m"},
-             {FileType::mesh, "obj off ply stl gltf glb dae"},
-             {FileType::skeleton, "skeleton"},
-             {FileType::boxes, "xml"},
-             {FileType::table, "csv tsv txt json npy npz mat libsvm svm"},
-             {FileType::other,
-              "md yaml yml toml mtl bin pdf html py sh ipynb zip gz tar log db ini names cache xmp xlsx docx"}}) {
-      for (const std::string_view extension : words_of(extensions)) all.emplace(extension, type);
-    }
-    return all;
-  }();
-  const auto found = types.find(lower(name.substr(std::min(name.rfind('.'), name.size() - 1) + 1)));
-  return found != types.end() ? found->second : FileType::unknown;
-}
-
-FileType file_type(const fs::path& path) {
-  const FileType named = file_type_by_name(path.native());
-  const std::string extension = extension_of(path);
-  if ((named != FileType::table && named != FileType::unknown) ||
-      contains(std::array{".npy", ".npz", ".mat"}, extension))
-    return named;
-  const InputFile file(path);
-  const std::string head = file.read(0, std::min<std::uint64_t>(file.size(), 4096));
-  if (named == FileType::unknown && head.find('\0') != std::string::npos) return FileType::unknown;
-  return extension == ".json" ? sniff_json(path, head) : sniff_text(head, extension == ".txt");
-}
 
 Strings walk(const fs::path& root, std::vector<Skipped>& skipped) {
   Strings files;

@@ -4,7 +4,7 @@
 #include <unordered_map>
 
 #include "core/csv.h"
-#include "extract/files/boxes.h"
+#include "extract/geometry/boxes.h"
 #include "pipeline/sources/readers.h"
 
 namespace lupi {
@@ -139,30 +139,6 @@ void read_manifest(Source& source) {
       if (!interval.whole() && item.group.empty()) item.folder = listed;  // Parts of one recording stay together.
     }
     source.items.push_back(std::move(item));
-  }
-}
-
-void read_table(Source& source) {
-  FeatureTable& table = source.table = read_feature_table(source.spec.path);
-  table.by_class = table.by_class && source.spec.role != SourceSpec::Role::main && source.spec.media != "table";
-  source.media = table.by_class || source.spec.media == "attributes" ? Media::attributes : Media::table;
-  if (source.spec.features.empty() && rows_are_shares(table.features))
-    source.spec.features = "table:kind=histogram";
-
-  static const boost::regex sample_of_item(R"((.+)#\d+)");  // As --export numbers the views of an object.
-  const std::size_t digits = std::to_string(table.features.rows()).size();
-  for (int row = 0; row < table.features.rows(); ++row) {
-    std::string id = table.by_class      ? table.labels[row]
-                     : table.ids.empty() ? fmt::format("{:0{}}", row + 1, digits)
-                                         : table.ids[row];
-    boost::smatch match;
-    const bool sample = id.find('#') != std::string::npos && boost::regex_match(id, match, sample_of_item);
-    if (sample) id = match.str(1);
-    if (!sample || source.items.empty() || source.items.back().id != id) {
-      source.items.push_back({id, table.labels.empty() ? "" : label_or_none(table.labels[row]),
-                              table.groups.empty() ? "" : table.groups[row]});
-    }
-    source.items.back().table_rows.push_back(row);
   }
 }
 

@@ -1,19 +1,12 @@
 #pragma once
 
+#include "extract/formats.h"
 #include "pipeline/sources/source.h"
 
 namespace lupi {
 
 /// Marks an output folder, which is never read as data.
 inline constexpr std::string_view kRunRecord = ".lupi-run.json";
-
-enum class FileType { image, video, mesh, skeleton, pose_frame, keypoints, boxes, manifest, table, unknown, other };
-
-/// By the extension, and where that does not decide, by the first few kilobytes.
-FileType file_type(const fs::path& path);
-
-/// The same, without opening the file; FileType::table stands for any that would have to be opened.
-FileType file_type_by_name(std::string_view name);
 
 /// The relative path of every file below a folder, sorted, without system litter. Links are followed,
 /// and no folder is listed twice.
@@ -24,7 +17,6 @@ Input make_input(Media media, std::vector<fs::path> files);
 
 void read_tree(Source& source, const ScanOptions& options);
 void read_manifest(Source& source);
-void read_table(Source& source);
 
 /// Adds an item for each image that these box files describe. Its image is found beside them, or left for pairing.
 void add_box_items(Source& source, const fs::path& root, const Strings& box_files, const Strings& image_files);

@@ -2,6 +2,7 @@
 
 #include "pipeline/sources/names.h"
 #include "pipeline/sources/readers.h"
+#include "pipeline/tables/table_source.h"
 
 namespace lupi {
 namespace {

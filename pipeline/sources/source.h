@@ -1,7 +1,7 @@
 #pragma once
 
-#include "extract/files/feature_table.h"
 #include "extract/recipe.h"
+#include "extract/tables/feature_table.h"
 #include "pipeline/experiment.h"
 
 namespace lupi {

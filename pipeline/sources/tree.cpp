@@ -3,7 +3,7 @@
 #include <boost/regex.hpp>
 #include <set>
 
-#include "extract/files/skeleton.h"
+#include "extract/geometry/skeleton.h"
 #include "pipeline/console.h"
 #include "pipeline/sources/readers.h"
 

@@ -4,6 +4,7 @@
 
 #include "core/random.h"
 #include "pipeline/console.h"
+#include "pipeline/tables/feature_space.h"
 
 namespace lupi {
 namespace {
@@ -71,21 +72,6 @@ class Ties {
   std::unordered_map<Digest, int> first_with_;
   Strings conflicts_;
 };
-
-/// Whether two sources' columns mean the same: one recipe, however frames or views are drawn for it.
-bool in_same_space(const Source& main, const Source& other) {
-  if (main.table.features.size() > 0 || other.table.features.size() > 0)
-    return main.table.features.cols() == other.table.features.cols();
-  const auto space = [](const Source& source, const RecipePart& part) {
-    const bool flow = input_kind(source.media) == InputKind::video && part.options.has("input") &&
-                      part.options.text("input") == "flow";
-    return part.identity(InputKind::image) + (flow ? "flow" : "") +
-           (part.options.has("weights") ? part.options.text("weights") : "");
-  };
-  return std::ranges::equal(main.recipe, other.recipe, [&](const RecipePart& a, const RecipePart& b) {
-    return space(main, a) == space(other, b);
-  });
-}
 
 /// One row for each wanted item, and no columns.
 ItemView placeholder(const Source& source) {

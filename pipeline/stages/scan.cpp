@@ -7,6 +7,8 @@
 #include "learn/metrics.h"
 #include "pipeline/console.h"
 #include "pipeline/sources/names.h"
+#include "pipeline/tables/feature_space.h"
+#include "pipeline/tables/table_source.h"
 
 namespace lupi {
 namespace {
@@ -18,13 +20,7 @@ void append_test_set(Source& main, const fs::path& path, const ScanOptions& opti
   spec.path = path;
   spec.media = name_of(main.media);
   Source test = scan_source(spec, options);
-  const Index rows = main.table.features.rows();
-  if (test.table.features.cols() != main.table.features.cols()) {
-    fail("{} has {} feature columns, and the main source has {}", path.string(), test.table.features.cols(),
-         main.table.features.cols());
-  }
-  main.table.features.conservativeResize(rows + test.table.features.rows(), Eigen::NoChange);
-  main.table.features.bottomRows(test.table.features.rows()) = test.table.features;
+  if (input_kind(main.media) == InputKind::table) append_test_rows(main, test);
 
   const bool clash = std::ranges::any_of(
       test.items, [&](const Item& item) { return std::ranges::binary_search(main.items, item.id, {}, &Item::id); });
@@ -32,7 +28,6 @@ void append_test_set(Source& main, const fs::path& path, const ScanOptions& opti
   for (Item& item : test.items) {
     if (clash) item.id.insert(0, "test/");
     if (!item.folder.empty()) item.folder.insert(0, "test/");
-    for (int& row : item.table_rows) row += static_cast<int>(rows);
     item.test = item.external = true;
     main.items.push_back(std::move(item));
   }
@@ -158,6 +153,7 @@ Study scan(const Experiment& experiment) {
     if (source.spec.role == Role::paired) {
       select_twins(main, source, study.twins_of[study.sources.size() - 1] = pair_items(main, source));
     } else {
+      align_unpaired(main, source);
       select_by_class(study, source);
     }
   }

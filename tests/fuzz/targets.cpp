@@ -7,11 +7,11 @@
 #include <deque>
 #include <fstream>
 
-#include "extract/files/array.h"
-#include "extract/files/boxes.h"
-#include "extract/files/mesh.h"
-#include "extract/files/skeleton.h"
+#include "extract/geometry/boxes.h"
+#include "extract/geometry/mesh.h"
+#include "extract/geometry/skeleton.h"
 #include "extract/media/image_metadata.h"
+#include "extract/tables/array.h"
 #include "models/exported.h"
 #include "pipeline/model_file.h"
 #include "pipeline/stages/given_files.h"

@@ -1,4 +1,4 @@
-#include "extract/media/render.h"
+#include "extract/geometry/render.h"
 
 #include <numbers>
 

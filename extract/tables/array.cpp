@@ -1,4 +1,4 @@
-#include "extract/files/array.h"
+#include "extract/tables/array.h"
 
 #include "core/error.h"
 

@@ -1,4 +1,4 @@
-#include "extract/files/skeleton.h"
+#include "extract/geometry/skeleton.h"
 
 #include "core/error.h"
 

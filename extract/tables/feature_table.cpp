@@ -1,10 +1,10 @@
-#include "extract/files/feature_table.h"
+#include "extract/tables/feature_table.h"
 
 #include <set>
 
 #include "core/csv.h"
 #include "core/error.h"
-#include "extract/files/array.h"
+#include "extract/tables/array.h"
 
 namespace lupi {
 namespace {

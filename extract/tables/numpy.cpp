@@ -5,7 +5,7 @@
 #include <cstring>
 
 #include "core/error.h"
-#include "extract/files/array.h"
+#include "extract/tables/array.h"
 #include "models/zip_file.h"
 
 namespace lupi {

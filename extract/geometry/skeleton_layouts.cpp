@@ -1,4 +1,4 @@
-#include "extract/files/skeleton_layouts.h"
+#include "extract/geometry/skeleton_layouts.h"
 
 #include "core/error.h"
 

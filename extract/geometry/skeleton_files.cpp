@@ -3,8 +3,8 @@
 
 #include "core/csv.h"
 #include "core/json.h"
-#include "extract/files/array.h"
-#include "extract/files/skeleton_layouts.h"
+#include "extract/geometry/skeleton_layouts.h"
+#include "extract/tables/array.h"
 
 namespace lupi {
 namespace {

@@ -1,4 +1,4 @@
-#include "extract/files/mesh.h"
+#include "extract/geometry/mesh.h"
 
 #include <assimp/DefaultIOSystem.h>
 #include <assimp/postprocess.h>
@@ -9,8 +9,8 @@
 #include <map>
 
 #include "extract/extractor.h"
+#include "extract/geometry/render.h"
 #include "extract/media/image.h"
-#include "extract/media/render.h"
 
 namespace lupi {
 namespace {

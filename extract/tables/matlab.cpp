@@ -3,7 +3,7 @@
 #include <boost/locale/encoding_utf.hpp>
 
 #include "core/error.h"
-#include "extract/files/array.h"
+#include "extract/tables/array.h"
 
 namespace lupi {
 namespace {

@@ -1,4 +1,4 @@
-#include "extract/files/boxes.h"
+#include "extract/geometry/boxes.h"
 
 #include <cmath>
 #include <map>

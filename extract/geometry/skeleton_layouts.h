@@ -1,6 +1,6 @@
 #pragma once
 
-#include "extract/files/skeleton.h"
+#include "extract/geometry/skeleton.h"
 
 namespace lupi {
 

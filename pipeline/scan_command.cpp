@@ -1,0 +1,15 @@
+#include "pipeline/scan_command.h"
+
+namespace lupi {
+
+void show_scan(const Study& study, const Strings& notes, const fs::path& /*output*/) {
+  Strings lines = describe(study);
+  lines.insert(lines.end(), notes.begin(), notes.end());
+  for (const Source& source : study.sources) {
+    for (const auto& [path, reason] : source.skipped)
+      lines.push_back(fmt::format("cannot be used: {}: {}", path, reason));
+  }
+  fmt::print("{}\n\n{}", join(lines, "\n"), class_table(study));
+}
+
+}  // namespace lupi
