@@ -23,6 +23,8 @@ struct Item {
   bool test = false;            ///< In a given test set.
   bool external = false;        ///< Came from --test.
   bool wanted = true;           ///< Part of this experiment. The others still shape the vocabulary.
+  /// Items of any source that are near-copies of each other share this number; -1 if it has none.
+  int copy_set = -1;
 };
 
 struct Skipped {
@@ -39,6 +41,8 @@ struct Source {
   std::vector<Skipped> skipped{};
   Recipe recipe{};
   Strings notes{};
+  /// Labels are the names of folders, so that any two spellings are two classes. Typed labels may differ in case.
+  bool exact_labels = false;
 };
 
 struct ScanOptions {

@@ -5,19 +5,11 @@
 
 #include "extract/geometry/skeleton.h"
 #include "pipeline/console.h"
+#include "pipeline/sources/parts.h"
 #include "pipeline/sources/readers.h"
 
 namespace lupi {
 namespace {
-
-enum class Part { none, train, validation, test };
-
-Part part_named(std::string_view folder) {
-  const std::string name = lower(folder);
-  if (name == "train" || name == "training") return Part::train;
-  if (name == "val" || name == "valid" || name == "validation") return Part::validation;
-  return name == "test" || name == "testing" ? Part::test : Part::none;
-}
 
 std::string_view first_folder(std::string_view path) {
   return path.substr(0, path.find('/') == std::string_view::npos ? 0 : path.find('/'));
