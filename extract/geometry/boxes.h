@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "core/text.h"
 #include "extract/input.h"
 
 namespace lupi {
@@ -11,9 +12,11 @@ namespace lupi {
 struct ImageBoxes {
   std::string image;  ///< As the file names it; empty if the file is about one image and is named after it.
   Region region;
+  Strings classes{};  ///< The distinct class names of the boxes, sorted; empty if the file gives none.
 };
 
-/// From Pascal VOC (.xml), YOLO (.txt), COCO (.json) or CSV. Images without boxes are left out.
+/// From Pascal VOC or CVAT (.xml), YOLO (.txt), COCO or LabelMe (.json), or CSV. Boxes without area, and images
+/// without boxes, are left out.
 std::vector<ImageBoxes> read_boxes(const fs::path& path);
 
 }  // namespace lupi

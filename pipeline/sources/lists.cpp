@@ -153,7 +153,7 @@ void add_box_items(Source& source, const fs::path& root, const Strings& box_file
   }
   for (const std::string& file : box_files) {
     const std::string problem = problem_of([&] {
-      for (const auto& [image, region] : read_boxes(root / file)) {
+      for (const auto& [image, region, classes] : read_boxes(root / file)) {
         Item item{id_of(image.empty() ? file : (fs::path(file).parent_path() / forward_slashes(image)).string())};
         Input& input = item.inputs.emplace_back(Input{.region = region});
         if (const auto found = images.find(item.id)) input.files = {*found};
