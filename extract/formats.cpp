@@ -47,6 +47,8 @@ FileHead FileHead::read(const fs::path& path) {
   return {.path = path, .extension = extension_of(path), .bytes = file.read(0, std::min(file.size(), kHeadBytes))};
 }
 
+bool FileHead::is_text() const { return !bytes.empty() && bytes.find('\0') == std::string::npos; }
+
 bool FileHead::has_column(std::string_view pattern) const {
   // A byte-order mark ends in BF.
   const boost::regex cell(fmt::format("(^|[,;\\t|]|\xBF)[ \"]*({})[ \"]*([,;\\t|]|$)", pattern),
@@ -60,8 +62,8 @@ const std::vector<Format>& formats() {
   static const std::vector<Format> all = [] {
     std::vector<Format> listed;
     for (const std::vector<Format>& family :
-         {picture_formats(), video_formats(), mesh_formats(), box_formats(), std::vector{manifest_format()},
-          skeleton_formats(), table_formats(), other_formats()}) {
+         {picture_formats(), video_formats(), mesh_formats(), box_formats(), skeleton_formats(),
+          std::vector{manifest_format()}, table_formats(), other_formats()}) {
       listed.insert(listed.end(), family.begin(), family.end());
     }
     return listed;
@@ -73,9 +75,12 @@ FileType file_type_by_name(std::string_view name) {
   static const auto types = [] {
     std::unordered_map<std::string, FileType> by_extension;
     for (const Format& format : formats()) {
+      // Pictures and videos are sniffed when they are decoded: a scan would take too long to open each.
+      const bool is_media = contains(std::array{FileType::image, FileType::video, FileType::mesh}, format.type);
+      const bool must_open = format.sniff != nullptr && !is_media;
       for (const std::string_view extension : words_of(format.extensions)) {
         FileType& type = by_extension.try_emplace(std::string(extension), format.type).first->second;
-        if (type != format.type) type = FileType::table;
+        if (must_open || type != format.type) type = FileType::table;
       }
     }
     return by_extension;
@@ -92,8 +97,7 @@ FileType file_type(const fs::path& path) {
 
   FileHead head = FileHead::read(path);
   if (named == FileType::unknown) {
-    const bool binary = head.bytes.find('\0') != std::string::npos;
-    if (binary) return FileType::unknown;
+    if (!head.is_text()) return FileType::unknown;
     head.extension = ".csv";
   }
   for (const Format& format : formats()) {

@@ -32,6 +32,9 @@ struct FileHead {
 
   static FileHead read(const fs::path& path);
 
+  /// Whether it has bytes, and no zero among them.
+  bool is_text() const;
+
   /// Whether a cell of delimited text matches this regex, in any case.
   bool has_column(std::string_view pattern) const;
 };
@@ -88,7 +91,7 @@ Reader* reader_for(const std::vector<ReadableFormat<Reader>>& family, const File
   return by_extension;
 }
 
-/// By the extension alone. FileType::table stands for every extension that formats of several types share.
+/// By the extension alone. FileType::table stands for every text or array file, which has to be opened.
 FileType file_type_by_name(std::string_view name);
 
 /// By the extension, and where that does not decide, by the content.

@@ -26,8 +26,8 @@ lupi_library(pipeline
   report/charts.cpp report/markup.cpp report/report.cpp ${learner_version})
 add_subdirectory(stages)
 add_subdirectory(tables)
-target_sources(lupi_pipeline PRIVATE scan_command.cpp
-  sources/files.cpp sources/lists.cpp sources/names.cpp sources/parts.cpp sources/source.cpp sources/tree.cpp)
+add_subdirectory(sources)
+target_sources(lupi_pipeline PRIVATE scan_command.cpp)
 target_include_directories(lupi_pipeline PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_compile_definitions(lupi_pipeline PRIVATE LUPI_VERSION="${PROJECT_VERSION}" LUPI_TORCH_VERSION="${LUPI_TORCH_VERSION}")
 target_link_libraries(lupi_pipeline PUBLIC lupi::extract lupi::learn PRIVATE tomlplusplus::tomlplusplus)

@@ -25,7 +25,9 @@ void locate_weights(SavedModel& saved, const fs::path& given, Cache& cache) {
 }
 
 void report_skipped(const Source& source) {
-  for (const auto& [path, reason] : source.skipped) say("skipped {}: {}", path, reason);
+  for (const std::vector<Skipped>* const unused : {&source.skipped, &source.strays}) {
+    for (const auto& [path, reason] : *unused) say("skipped {}: {}", path, reason);
+  }
 }
 
 }  // namespace
@@ -39,6 +41,7 @@ void predict(const PredictOptions& options, Cache& cache) {
                                      .boxes_if_present = saved.media == Media::boxes});
   source.recipe = choose_recipe(source, {});
   align_with_model(source, saved.classifier);
+  for (const std::string& note : source.notes) say("note: {}", note);
 
   const Extracted features =
       Extraction(std::span(&source, 1), cache, {options.device}).run({saved.vocabularies})[0];

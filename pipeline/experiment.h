@@ -17,6 +17,9 @@ struct SourceSpec {
   std::string media{};
   std::string features{};
   std::string pair_by{};
+
+  /// The flag that says what this source holds.
+  std::string_view media_flag() const { return role == Role::main ? "--media" : "--privileged-media"; }
 };
 
 /// The options that flags and experiment files share, apart from the repeatable ones.

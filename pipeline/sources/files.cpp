@@ -12,13 +12,21 @@ namespace {
 
 constexpr int kDeepestFolder = 64;
 
+/// What systems and programs leave behind, as files or as folders.
 bool is_litter(std::string_view name) {
-  if (name.starts_with('.') || name.starts_with("~$")) return true;
+  // Windows' mark of a download becomes a file of its own under WSL.
+  if (name.starts_with('.') || name.starts_with("~$") || name.ends_with("Zone.Identifier")) return true;
+  return contains(std::array{"__macosx", "thumbs.db", "desktop.ini", "$recycle.bin", "system volume information",
+                             "lost+found", "__pycache__", "@eadir", "icon\r"},
+                  lower(name));
+}
+
+/// A file about the data set. A folder or a picture of such a name is data.
+bool is_notice(std::string_view name) {
   const std::string key = lower(name);
-  return contains(std::array{"__macosx", "thumbs.db", "desktop.ini", "$recycle.bin", "__pycache__", "@eadir",
-                             "icon\r", "classes.txt"},
-                  key) ||
-         contains(std::array{"readme", "license", "licence", "copying"}, key.substr(0, key.find('.')));
+  if (key == "classes.txt") return true;
+  return contains(std::array{"readme", "license", "licence", "copying"}, key.substr(0, key.find('.'))) &&
+         !contains(std::array{FileType::image, FileType::video, FileType::mesh}, file_type_by_name(key));
 }
 
 }  // namespace
@@ -52,7 +60,7 @@ Strings walk(const fs::path& root, std::vector<Skipped>& skipped) {
         // A link to a folder above the root would pull in the root's neighbours.
         const fs::path back = fs::canonical(root).lexically_relative(fs::canonical(path / entry->d_name));
         if (*back.begin() == "..") links.push_back(folder + entry->d_name + '/');
-      } else {
+      } else if (!is_notice(entry->d_name)) {
         files.push_back(folder + entry->d_name);
       }
     }
@@ -73,16 +81,6 @@ Input make_input(Media media, std::vector<fs::path> files) {
     problem_of([&] { std::ranges::move(mesh_companions(input.files[0]), std::back_inserter(input.files)); });
   }
   return input;
-}
-
-std::string id_of(std::string_view path) {
-  return std::string(file_type_by_name(path) == FileType::unknown ? path : path.substr(0, path.rfind('.')));
-}
-
-std::string_view stem_of(std::string_view id) { return id.substr(id.rfind('/') + 1); }
-
-bool is_unlabelled_name(std::string_view name) {
-  return (name.size() == 9 || name.size() == 10) && (lower(name) == "unlabelled" || lower(name) == "unlabeled");
 }
 
 }  // namespace lupi

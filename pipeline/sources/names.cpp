@@ -1,48 +1,40 @@
 #include "pipeline/sources/names.h"
 
-#include <boost/regex.hpp>
 #include <set>
-#include <unordered_map>
 
 #include "pipeline/console.h"
-#include "pipeline/sources/readers.h"
+#include "pipeline/sources/parts.h"
+#include "pipeline/sources/paths.h"
 
 namespace lupi {
 namespace {
-
-/// A user's regex. Its first capture counts, or the whole match if it has none.
-class Capture {
- public:
-  Capture(const std::string& pattern, std::string_view option) {
-    try {
-      regex_.assign(pattern);
-    } catch (const boost::regex_error& error) {
-      fail<UsageError>("{} is '{}', which is not a valid regex: {}", option, pattern, split(error.what(), '.')[0]);
-    }
-  }
-
-  /// Empty where it does not match.
-  std::string operator()(std::string_view text) const {
-    boost::match_results<std::string_view::const_iterator> match;
-    return boost::regex_search(text.begin(), text.end(), match, regex_) ? match.str(match.size() > 1 ? 1 : 0) : "";
-  }
-
- private:
-  boost::regex regex_;
-};
 
 struct NamingScheme {
   std::string_view grouped_by;
   std::string_view hint;  ///< In every such name; it spares the regex on most others.
   const char* pattern;
+  bool within_class = false;  ///< Each class numbers its own groups.
+  bool ends_with_class = false;
 };
 
 constexpr std::array<NamingScheme, 4> kSchemes{{
-    {"source video, as UCF names it", "_g", R"(^(.*_g\d+)_c\d+)"},
-    {"source video, as HMDB51 names it", "_np", R"(^(.+)_[fhul]_[cn]m_np\d+_(?:fr|ba|le|ri)_(?:goo|med|bad)_\d+)"},
-    {"performer, as NTU names them", "P", R"(S\d{3}C\d{3}(P\d{3})R\d{3}A\d{3})"},
-    {"subject, as UTD and MSR name them", "_s", R"(_(s\d+)_)"},
+    {.grouped_by = "source video, as UCF names it",
+     .hint = "_g",
+     .pattern = R"(^(.*_g\d+)_c\d+)",
+     .within_class = true},
+    {.grouped_by = "source video, as HMDB51 names it",
+     .hint = "_np",
+     .pattern = R"(^(.+)_[fhul]_[cn]m_np\d+_(?:fr|ba|le|ri)_(?:goo|med|bad)_\d+)",
+     .ends_with_class = true},
+    {.grouped_by = "performer, as NTU names them", .hint = "P", .pattern = R"(S\d{3}C\d{3}(P\d{3})R\d{3}A\d{3})"},
+    {.grouped_by = "subject, as UTD and MSR name them", .hint = "_s", .pattern = R"(_(s\d+)_)"},
 }};
+
+/// No other name looks like NAME_jpg.rf.HASH, so this applies however few have it.
+constexpr NamingScheme kAugmentedCopies{.grouped_by = "source picture, as Roboflow names its copies",
+                                        .hint = ".rf.",
+                                        .pattern = R"(^(.+?)\.rf\.[0-9A-Za-z]{20,})",
+                                        .within_class = true};
 
 /// HMDB51 puts the class after the source video's name, and one video can serve several classes.
 std::string without_class(const std::string& name, const std::set<std::string>& classes) {
@@ -52,62 +44,60 @@ std::string without_class(const std::string& name, const std::set<std::string>& 
   return name;
 }
 
-bool group_by_scheme(Source& source, const NamingScheme& scheme) {
-  const Capture capture(scheme.pattern, "");
-  Strings groups(source.items.size());
-  std::map<std::string, std::set<std::string>> classes_in;
-  std::set<std::string> classes;
+/// Gives the items these groups. With `within_class`, a name that several classes use is a group in each.
+void assign_groups(Source& source, const Strings& groups, bool within_class) {
+  std::map<std::string_view, std::set<std::string_view>> classes_in;
   for (std::size_t i = 0; i < groups.size(); ++i) {
-    const Item& item = source.items[i];
-    if (stem_of(item.id).find(scheme.hint) != std::string_view::npos) groups[i] = capture(stem_of(item.id));
-    if (groups[i].empty() || item.label.empty()) continue;
-    classes_in[groups[i]].insert(item.label);
-    classes.insert(name_key(item.label));
+    if (!source.items[i].label.empty()) classes_in[groups[i]].insert(source.items[i].label);
   }
-  if (2 * std::ranges::count(groups, "") >= std::ssize(groups) || std::set(groups.begin(), groups.end()).size() < 2)
-    return false;
   for (std::size_t i = 0; i < groups.size(); ++i) {
     Item& item = source.items[i];
-    item.group = &scheme == &kSchemes[1] ? without_class(groups[i], classes) : groups[i];
-    // UCF numbers its groups within each class.
-    if (&scheme == kSchemes.data() && classes_in[groups[i]].size() > 1) item.group += "/" + item.label;
+    if (groups[i].empty() || !item.group.empty()) continue;
+    const bool shared = within_class && classes_in[groups[i]].size() > 1;
+    item.group = shared ? groups[i] + "/" + item.label : groups[i];
   }
+}
+
+Strings captured_groups(const Source& source, const NamingScheme& scheme) {
+  const Capture capture(scheme.pattern, "");
+  Strings groups;
+  for (const Item& item : source.items) {
+    const std::string_view name = stem_of(item.id);
+    groups.push_back(name.find(scheme.hint) != std::string_view::npos ? capture(name) : "");
+  }
+  return groups;
+}
+
+/// Groups the items if most of their names follow the scheme, and returns whether they do.
+bool group_by_scheme(Source& source, const NamingScheme& scheme) {
+  Strings groups = captured_groups(source, scheme);
+  if (2 * std::ranges::count(groups, "") >= std::ssize(groups) || std::set(groups.begin(), groups.end()).size() < 2)
+    return false;
+
+  if (scheme.ends_with_class) {
+    std::set<std::string> classes;
+    for (const Item& item : source.items) classes.insert(name_key(item.label));
+    classes.erase("");
+    for (std::string& group : groups) group = without_class(group, classes);
+  }
+  assign_groups(source, groups, scheme.within_class);
   return true;
 }
 
-using Lookup = std::unordered_map<std::string, Indices>;
+}  // namespace
 
-/// Ids compare with the class's spelling and the extension set aside, since tables often list file names.
-std::string id_key(const std::string& id) {
-  std::string path = id;
-  std::ranges::replace(path, '\\', '/');
-  if (file_type_by_name(path) != FileType::unknown && path.find('.') != std::string::npos) path = id_of(path);
-  const std::size_t slash = path.rfind('/');
-  return slash == std::string::npos ? path : name_key(path.substr(0, slash)) + path.substr(slash);
-}
-
-std::string stem_key(const std::string& id) { return std::string(stem_of(id_key(id))); }
-
-template <class Key>
-Lookup lookup_by(const Source& source, const Key& key) {
-  Lookup lookup;
-  for (int i = 0; i < std::ssize(source.items); ++i) lookup[key(source.items[i].id)].push_back(i);
-  return lookup;
-}
-
-void attach_images(const Source& main, Source& boxes, const std::vector<Indices>& twins_of) {
-  for (std::size_t i = 0; i < twins_of.size(); ++i) {
-    const std::vector<Input>& inputs = main.items[i].inputs;
-    for (const int twin : twins_of[i]) {
-      Input& box = boxes.items[twin].inputs[0];
-      if (inputs.size() == 1 && inputs[0].kind == InputKind::image) box.files = inputs[0].files;
-      if (box.files.empty())
-        fail("the boxes in {} need images: as the main source, or beside them", boxes.spec.path.string());
-    }
+Capture::Capture(const std::string& pattern, std::string_view option) {
+  try {
+    regex_.assign(pattern);
+  } catch (const boost::regex_error& error) {
+    fail<UsageError>("{} is '{}', which is not a valid regex: {}", option, pattern, split(error.what(), '.')[0]);
   }
 }
 
-}  // namespace
+std::string Capture::operator()(std::string_view text) const {
+  boost::match_results<std::string_view::const_iterator> match;
+  return boost::regex_search(text.begin(), text.end(), match, regex_) ? match.str(match.size() > 1 ? 1 : 0) : "";
+}
 
 void label_by_name(Source& source, const std::string& regex) {
   const Capture capture(regex, "--label");
@@ -123,8 +113,15 @@ void label_by_name(Source& source, const std::string& regex) {
   }
   for (std::size_t i = 0; i < labels.size(); ++i) {
     const bool hidden = std::ranges::any_of(split(source.items[i].id, '/'), is_unlabelled_name);
-    source.items[i].label = hidden ? "" : labels[i];
+    Item& item = source.items[i];
+    item.label = hidden ? "" : labels[i];
+    // The user has said that a folder named like a part is a class.
+    if (part_named(item.label) == item.part && item.id.starts_with(item.label + '/')) item.part = Part::none;
   }
+  source.exact_labels = std::ranges::all_of(source.items, [](const Item& item) {
+    return item.label.empty() || contains(split(parent_of(item.id), '/'), item.label);
+  });
+  source.obstacle.clear();
   if (unmatched > 0)
     source.notes.push_back(fmt::format("--label does not match {}, left unlabelled", counted(unmatched, "name")));
 }
@@ -147,55 +144,18 @@ void group_by_name(Source& source, const std::string& regex) {
     return;
   }
   if (std::ranges::any_of(source.items, [](const Item& item) { return !item.group.empty(); })) return;
+
+  Strings grouped_by;
   for (const NamingScheme& scheme : kSchemes) {
-    if (!group_by_scheme(source, scheme)) continue;
-    if (source.spec.role != SourceSpec::Role::paired)
-      source.notes.push_back(fmt::format("grouped by {}", scheme.grouped_by));
-    return;
+    if (grouped_by.empty() && group_by_scheme(source, scheme)) grouped_by.emplace_back(scheme.grouped_by);
   }
-}
-
-std::vector<Indices> pair_items(const Source& main, Source& twins) {
-  const auto numbered = [](const Source& source) {
-    return source.table.features.size() > 0 && source.table.ids.empty();
-  };
-  const auto own_items = static_cast<std::size_t>(std::ranges::count(main.items, false, &Item::external));
-  if ((numbered(main) || numbered(twins)) && own_items != twins.items.size()) {
-    fail("{} and {} pair by row, having no ids, but hold {} and {} items; add an id column",
-         main.spec.path.string(), twins.spec.path.string(), own_items, twins.items.size());
+  if (const Strings originals = captured_groups(source, kAugmentedCopies);
+      !std::ranges::all_of(originals, &std::string::empty)) {
+    assign_groups(source, originals, kAugmentedCopies.within_class);
+    grouped_by.emplace_back(kAugmentedCopies.grouped_by);
   }
-  const Lookup by_id = lookup_by(main, id_key);
-  const Lookup by_stem = lookup_by(main, stem_key);
-  const Lookup twin_stems = lookup_by(twins, stem_key);
-  // Where names repeat from class to class, one that happens to be unique proves nothing across two classes.
-  const bool names_repeat = by_stem.size() < main.items.size() || twin_stems.size() < twins.items.size();
-  const Capture capture(twins.spec.pair_by.empty() ? "$^" : twins.spec.pair_by, "--pair-by");
-  const Lookup by_capture = twins.spec.pair_by.empty() ? Lookup() : lookup_by(main, capture);
-
-  const auto owners_of = [&](const Item& twin) -> Indices {
-    if (const auto same = by_id.find(id_key(twin.id)); same != by_id.end()) return same->second;
-    const std::string stem = stem_key(twin.id);
-    if (const auto same = by_stem.find(stem);
-        same != by_stem.end() && same->second.size() == 1 && twin_stems.at(stem).size() == 1) {
-      const std::string& label = main.items[same->second[0]].label;
-      if (!names_repeat || label.empty() || twin.label.empty() || name_key(label) == name_key(twin.label))
-        return same->second;
-    }
-    const auto same = by_capture.find(capture(twin.id));
-    return same != by_capture.end() && !same->first.empty() ? same->second : Indices();
-  };
-  std::vector<Indices> twins_of(main.items.size());
-  for (int t = 0; t < std::ssize(twins.items); ++t) {
-    for (const int owner : owners_of(twins.items[t])) twins_of[owner].push_back(t);
-  }
-  if (std::ranges::all_of(twins_of, &Indices::empty)) {
-    fail(
-        "no item of {} pairs with a main item: ids are like '{}' there and '{}' here; give --pair-by REGEX, or use "
-        "--unpaired",
-        twins.spec.path.string(), twins.items[0].id, main.items[0].id);
-  }
-  if (twins.media == Media::boxes) attach_images(main, twins, twins_of);
-  return twins_of;
+  if (!grouped_by.empty() && source.spec.role != SourceSpec::Role::paired)
+    source.notes.push_back("grouped by " + join(grouped_by, ", and by "));
 }
 
 }  // namespace lupi

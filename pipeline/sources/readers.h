@@ -5,6 +5,8 @@
 
 namespace lupi {
 
+class TreeFiles;
+
 /// Marks an output folder, which is never read as data.
 inline constexpr std::string_view kRunRecord = ".lupi-run.json";
 
@@ -16,17 +18,11 @@ Strings walk(const fs::path& root, std::vector<Skipped>& skipped);
 Input make_input(Media media, std::vector<fs::path> files);
 
 void read_tree(Source& source, const ScanOptions& options);
-void read_manifest(Source& source);
 
-/// Adds an item for each image that these box files describe. Its image is found beside them, or left for pairing.
-void add_box_items(Source& source, const fs::path& root, const Strings& box_files, const Strings& image_files);
+/// Adds an item for each image that the box files describe. Its image is found beside them, or left for pairing.
+void add_box_items(Source& source, TreeFiles& files);
 
-/// A relative path without its extension.
-std::string id_of(std::string_view path);
-
-/// The last part of an id.
-std::string_view stem_of(std::string_view id);
-
-bool is_unlabelled_name(std::string_view name);
+/// Gives the items of a tree their classes, parts and folders: from their ids, or from the label files among them.
+void place_items(Source& source, TreeFiles& files, const ScanOptions& options);
 
 }  // namespace lupi

@@ -1,6 +1,10 @@
 #include "pipeline/sources/source.h"
 
+#include "extract/unicode.h"
+#include "pipeline/sources/manifest.h"
 #include "pipeline/sources/names.h"
+#include "pipeline/sources/parts.h"
+#include "pipeline/sources/paths.h"
 #include "pipeline/sources/readers.h"
 #include "pipeline/tables/table_source.h"
 
@@ -24,16 +28,73 @@ bool reads(const Recipe& recipe, InputKind kind) {
   return std::ranges::all_of(recipe, [&](const RecipePart& part) { return part.reads(kind); });
 }
 
+std::string place_of_item(const Item& item) {
+  if (!item.table_rows.empty()) return fmt::format("row {}", item.table_rows[0] + 1);
+  return item.inputs[0].files.empty() ? std::string("an entry") : item.inputs[0].files[0].string();
+}
+
+/// Files that differ only in their extension keep it in their ids. They may well be one item saved twice, and so
+/// stay on one side of a split.
+void tell_namesakes_apart(std::vector<Item>& items) {
+  for (auto first = items.begin(); first != items.end();) {
+    const std::string id = first->id;
+    const auto end = std::find_if(first, items.end(), [&](const Item& item) { return item.id != id; });
+    for (Item& item : std::span(first, end)) {
+      const bool one_file = item.inputs.size() == 1 && !item.inputs[0].files.empty() && !item.inputs[0].region;
+      if (end - first == 1 || !one_file || item.inputs[0].files[0].stem() != stem_of(id)) continue;
+      item.id += item.inputs[0].files[0].extension();
+      if (item.folder.empty()) item.folder = id;
+    }
+    first = end;
+  }
+}
+
 void sort_and_check_ids(Source& source) {
   std::ranges::stable_sort(source.items, {}, &Item::id);
-  const auto clash = std::ranges::adjacent_find(source.items, {}, &Item::id);
-  if (clash == source.items.end()) return;
-  const auto place = [](const Item& item) {
-    if (!item.table_rows.empty()) return fmt::format("row {}", item.table_rows[0] + 1);
-    return item.inputs[0].files.empty() ? std::string("an entry") : item.inputs[0].files[0].string();
-  };
-  fail("{}: {} and {} have the same id, '{}'; rename or remove one", source.spec.path.string(), place(*clash),
-       place(*(clash + 1)), clash->id);
+  if (std::ranges::adjacent_find(source.items, {}, &Item::id) != source.items.end()) {
+    tell_namesakes_apart(source.items);
+    std::ranges::stable_sort(source.items, {}, &Item::id);
+  }
+
+  if (const auto clash = std::ranges::adjacent_find(source.items, {}, &Item::id); clash != source.items.end()) {
+    fail("{}: {} and {} have the same id, '{}'; rename or remove one", source.spec.path.string(),
+         place_of_item(*clash), place_of_item(*(clash + 1)), clash->id);
+  }
+  for (const Item& item : source.items) {
+    if (!is_utf8(item.id))
+      fail("the name of {:?} is not UTF-8; rename it, as `convmv -f latin1 -t utf8` does", place_of_item(item));
+  }
+}
+
+void read_items(Source& source, const ScanOptions& options) {
+  const SourceSpec& spec = source.spec;
+  if (fs::is_directory(spec.path)) {
+    read_tree(source, options);
+    return;
+  }
+  if (const std::string_view advice = advice_for(spec.path); !advice.empty())
+    fail("{}: {}", spec.path.string(), advice);
+
+  const FileType type = file_type(spec.path);
+  const bool as_table = !spec.media.empty() && input_kind(media_named(spec.media)) == InputKind::table;
+  const bool unnamed_table = spec.media.empty() && (type == FileType::table || type == FileType::manifest);
+  if (type == FileType::manifest && lists_media(spec)) {
+    read_manifest(source);
+  } else if (as_table || unnamed_table) {
+    read_table(source);
+  } else {
+    read_tree(source, options);
+  }
+}
+
+[[noreturn]] void fail_empty(const Source& source) {
+  const SourceSpec& spec = source.spec;
+  for (const std::vector<Skipped>* const unused : {&source.skipped, &source.strays}) {
+    if (unused->empty()) continue;
+    fail("{} holds nothing usable: {}: {}", spec.path.string(), unused->front().path, unused->front().reason);
+  }
+  fail("{} holds no {}", spec.path.string(),
+       spec.media.empty() ? "images, videos, meshes, skeletons or boxes" : spec.media);
 }
 
 }  // namespace
@@ -70,24 +131,13 @@ InputKind input_kind(Media media) {
 Source scan_source(const SourceSpec& spec, const ScanOptions& options) {
   if (!fs::exists(spec.path)) fail("{} does not exist", spec.path.string());
   Source source{spec};
-  const FileType type = fs::is_directory(spec.path) ? FileType::other : file_type(spec.path);
-  const bool as_table = !spec.media.empty() && input_kind(media_named(spec.media)) == InputKind::table;
-  if (type == FileType::manifest) {
-    read_manifest(source);
-  } else if (!fs::is_directory(spec.path) && (as_table || (type == FileType::table && spec.media.empty()))) {
-    read_table(source);
-  } else {
-    read_tree(source, options);
-  }
-  if (source.items.empty()) {
-    if (source.skipped.empty())
-      fail("{} holds no {}", spec.path.string(),
-           spec.media.empty() ? "images, videos, meshes, skeletons or boxes" : spec.media);
-    fail("{} holds nothing usable: {}: {}", spec.path.string(), source.skipped[0].path, source.skipped[0].reason);
-  }
+  read_items(source, options);
+  if (source.items.empty()) fail_empty(source);
+
   sort_and_check_ids(source);
   if (!options.label.empty() && !source.table.by_class) label_by_name(source, options.label);
   group_by_name(source, options.group);
+  choose_test_items(source);
   return source;
 }
 

@@ -13,6 +13,9 @@ Media media_named(std::string_view name);
 inline const std::string& name_of(Media media) { return media_names()[static_cast<int>(media)]; }
 InputKind input_kind(Media media);
 
+/// The parts of a given split.
+enum class Part { none, train, validation, test };
+
 struct Item {
   std::string id;
   std::string label{};          ///< Empty if it has none.
@@ -25,6 +28,7 @@ struct Item {
   bool wanted = true;           ///< Part of this experiment. The others still shape the vocabulary.
   /// Items of any source that are near-copies of each other share this number; -1 if it has none.
   int copy_set = -1;
+  Part part = Part::none;
 };
 
 struct Skipped {
@@ -43,6 +47,11 @@ struct Source {
   Strings notes{};
   /// Labels are the names of folders, so that any two spellings are two classes. Typed labels may differ in case.
   bool exact_labels = false;
+  /// Files of another kind, or in a format that lupi does not read. They are listed, but are no fault of the
+  /// source.
+  std::vector<Skipped> strays{};
+  /// Why nothing can be learned from its labels, and what to do; empty if nothing stands in the way.
+  std::string obstacle{};
 };
 
 struct ScanOptions {

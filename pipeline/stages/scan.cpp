@@ -6,52 +6,22 @@
 #include "core/random.h"
 #include "learn/metrics.h"
 #include "pipeline/console.h"
-#include "pipeline/sources/names.h"
+#include "pipeline/sources/classes.h"
+#include "pipeline/sources/pairing.h"
+#include "pipeline/sources/test_set.h"
 #include "pipeline/tables/feature_space.h"
-#include "pipeline/tables/table_source.h"
 
 namespace lupi {
 namespace {
 
 using Role = SourceSpec::Role;
 
-void append_test_set(Source& main, const fs::path& path, const ScanOptions& options) {
-  SourceSpec spec = main.spec;
-  spec.path = path;
-  spec.media = name_of(main.media);
-  Source test = scan_source(spec, options);
-  if (input_kind(main.media) == InputKind::table) append_test_rows(main, test);
-
-  const bool clash = std::ranges::any_of(
-      test.items, [&](const Item& item) { return std::ranges::binary_search(main.items, item.id, {}, &Item::id); });
-  for (Item& item : main.items) item.test = false;
-  for (Item& item : test.items) {
-    if (clash) item.id.insert(0, "test/");
-    if (!item.folder.empty()) item.folder.insert(0, "test/");
-    item.test = item.external = true;
-    main.items.push_back(std::move(item));
-  }
-  std::ranges::stable_sort(main.items, {}, &Item::id);
-  std::ranges::move(test.skipped, std::back_inserter(main.skipped));
-}
-
-Strings choose_classes(const Source& main, const Experiment& experiment) {
-  std::set<std::string> spellings;
-  for (const Item& item : main.items) {
-    if (!item.label.empty() && !item.test) spellings.insert(item.label);
-  }
-  std::map<std::string, std::string> by_key;
-  for (const std::string& name : spellings) by_key.try_emplace(name_key(name), name);
-  Strings classes;
-  for (const auto& [key, name] : by_key) classes.push_back(name);
-  std::ranges::sort(classes, natural_less);
-
+/// Those of the main source's classes that the experiment uses.
+Strings choose_classes(Strings classes, const Experiment& experiment) {
   if (experiment.options.has("classes")) {
     Strings chosen;
-    for (const std::string& name : experiment.list("classes")) {
-      if (!by_key.contains(name_key(name))) fail_unknown("class", name, classes);
-      chosen.push_back(by_key[name_key(name)]);
-    }
+    for (const std::string& name : experiment.list("classes"))
+      chosen.push_back(contains(classes, name) ? name : class_named(name, classes));
     std::erase_if(classes, [&](const std::string& name) { return !contains(chosen, name); });
   } else if (experiment.options.has("random-classes")) {
     classes =
@@ -64,18 +34,10 @@ Strings choose_classes(const Source& main, const Experiment& experiment) {
 void select_main_items(Study& study) {
   Source& main = study.sources[0];
   const Indices labels = study.labels_of(main);
-  std::set<std::string> trained;
-  for (const Item& item : main.items) {
-    if (!item.test) trained.insert(item.label);
-  }
-  std::set<std::string> untrained;
   for (std::size_t i = 0; i < labels.size(); ++i) {
     Item& item = main.items[i];
-    item.wanted = item.label.empty() || labels[i] != kUnlabelled;
-    if (!item.wanted && !trained.contains(item.label)) untrained.insert(item.label);
+    item.wanted = item.wanted && (item.label.empty() || labels[i] != kUnlabelled);
   }
-  if (!untrained.empty())
-    main.notes.push_back("left out, being only in the test set: " + some_of({untrained.begin(), untrained.end()}));
 }
 
 void select_twins(const Source& main, Source& twins, const std::vector<Indices>& twins_of) {
@@ -122,14 +84,12 @@ std::string role_name(const Source& source) {
 }  // namespace
 
 Indices Study::labels_of(const Source& source) const {
-  std::unordered_map<std::string, int> by_key;
-  for (int c = 0; c < std::ssize(classes); ++c) by_key[name_key(classes[c])] = c;
-  std::unordered_map<std::string_view, int> by_spelling{{"", kUnlabelled}};
+  std::unordered_map<std::string_view, int> numbers;
+  for (int c = 0; c < std::ssize(classes); ++c) numbers[classes[c]] = c;
   Indices labels;
   for (const Item& item : source.items) {
-    const auto [known, added] = by_spelling.try_emplace(item.label, kUnlabelled);
-    if (added && by_key.contains(name_key(item.label))) known->second = by_key[name_key(item.label)];
-    labels.push_back(known->second);
+    const auto found = numbers.find(item.label);
+    labels.push_back(found != numbers.end() ? found->second : kUnlabelled);
   }
   return labels;
 }
@@ -141,8 +101,13 @@ Study scan(const Experiment& experiment) {
   Source& main = study.sources.emplace_back(scan_source(experiment.main, options));
   if (experiment.options.has("test")) append_test_set(main, experiment.options.text("test"), options);
   main.recipe = choose_recipe(main, {});
-  study.classes = choose_classes(main, experiment);
+
+  const Strings named = experiment.list("classes");
+  if (main.obstacle.empty() && named.empty()) main.obstacle = obstacle_in_labels(main);
+  const Strings all_classes = settle_classes(main, named);
+  study.classes = choose_classes(all_classes, experiment);
   select_main_items(study);
+  check_test_set(main, all_classes, !named.empty());
 
   study.twins_of.resize(1 + experiment.privileged.size());
   for (const SourceSpec& spec : experiment.privileged) {
@@ -150,14 +115,22 @@ Study scan(const Experiment& experiment) {
     Source& source = study.sources.emplace_back(scan_source(spec, options));
     source.recipe = choose_recipe(source, main.recipe);
     if (source.table.by_class) source.spec.role = Role::unpaired;
+    match_classes(source, all_classes);
     if (source.spec.role == Role::paired) {
-      select_twins(main, source, study.twins_of[study.sources.size() - 1] = pair_items(main, source));
+      std::vector<Indices>& twins_of = study.twins_of[study.sources.size() - 1];
+      twins_of = pair_items(main, source);
+      select_twins(main, source, twins_of);
     } else {
+      check_labels(source);
       align_unpaired(main, source);
       select_by_class(study, source);
     }
   }
   return study;
+}
+
+void check_labels(const Source& source) {
+  if (!source.obstacle.empty()) fail("cannot learn from {}: {}", source.spec.path.string(), source.obstacle);
 }
 
 Strings describe(const Study& study) {
@@ -171,7 +144,7 @@ Strings describe(const Study& study) {
       if (!item.wanted) continue;
       ++items;
       unlabelled += item.label.empty() ? 1 : 0;
-      tested += item.test ? 1 : 0;
+      tested += item.test && !item.label.empty() ? 1 : 0;
       if (!item.group.empty() || !item.folder.empty()) groups.insert(item.group.empty() ? item.folder : item.group);
     }
     Strings facts{fmt::format("{} ({})", counted(items, "item"), name_of(source.media))};
@@ -184,6 +157,10 @@ Strings describe(const Study& study) {
     lines.push_back(fmt::format("{} {}: {}; recipe {}", role_name(source), source.spec.path.string(), join(facts),
                                 to_string(source.recipe)));
     for (const std::string& note : source.notes) lines.push_back("  " + note);
+    if (!source.strays.empty()) {
+      lines.push_back(fmt::format("  {} skipped, such as {}: {}", counted(source.strays.size(), "other file"),
+                                  source.strays[0].path, source.strays[0].reason));
+    }
   }
   return lines;
 }

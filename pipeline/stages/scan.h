@@ -20,6 +20,9 @@ struct Study {
 /// Finds what is there, without decoding anything.
 Study scan(const Experiment& experiment);
 
+/// Throws if nothing can be learned from the source's labels. Its features can be extracted all the same.
+void check_labels(const Source& source);
+
 /// A few lines for each source: its media, recipe, classes, pairs, groups and problems.
 Strings describe(const Study& study);
 
