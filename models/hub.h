@@ -24,7 +24,7 @@ struct HubOptions {
   double first_retry_seconds = 1;  ///< Doubles with each retry.
   std::function<void(std::uint64_t done, std::uint64_t total)> on_progress;
 
-  /// From HF_HUB_CACHE, HF_HOME, HF_ENDPOINT, HF_TOKEN and HF_HUB_OFFLINE, as the hub's own client reads them.
+  /// From HF_HOME, the token file and the other settings of the hub's own client, as that reads them.
   static HubOptions from_environment();
 };
 
