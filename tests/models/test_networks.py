@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import timm
 import torch
 from PIL import Image
 from safetensors.numpy import save_file
@@ -112,6 +113,19 @@ def test_own_weights_are_checked_and_can_travel_in_the_model(photos, monkeypatch
     assert "--weights" in lupi("predict", "plain/model.lupi", photos, status=1).stderr
     assert rows(lupi("predict", "plain/model.lupi", photos, "--weights", "moved.safetensors").stdout) == expected
     assert rows(lupi("predict", "embedded/model.lupi", photos, "--cache", "empty").stdout) == expected
+
+
+def test_another_networks_tensors_are_refused_and_a_head_is_not(drawn):
+    photo = next((drawn / "photos/circle").iterdir())
+    weights = {name: value.numpy() for name, value in timm.create_model("seresnet18").state_dict().items()}
+    save_file(weights, "se.safetensors")
+    refusal = lupi("extract", photo, "--features", "resnet18:weights=se.safetensors", status=1).stderr
+    assert "resnet18 does not use the tensor 'layer1.0.se.fc1.bias' and 31 more" in refusal
+
+    trunk = {name: value for name, value in weights.items() if ".se." not in name}
+    heads = {name: np.ones(3, np.float32) for name in ("fc.1.weight", "classifier.bias", "projection_head.0.bias")}
+    save_file(trunk | heads, "plain.safetensors")
+    assert features(photo, "--features", "resnet18:weights=plain.safetensors")[photo.stem].shape == (512,)
 
 
 def test_cuda_without_a_gpu_is_a_clear_error(drawn):
