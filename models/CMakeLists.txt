@@ -37,7 +37,7 @@ find_package(CURL REQUIRED)
 find_package(dnnl REQUIRED)
 find_library(LIBZIP zip REQUIRED)
 
-lupi_library(models catalog.cpp download.cpp exported.cpp hub.cpp hub_environment.cpp network.cpp
+lupi_library(models catalog.cpp download.cpp exported.cpp exported_graph.cpp hub.cpp hub_environment.cpp network.cpp
   zip_file.cpp)
 target_link_libraries(lupi_models PUBLIC lupi::core PRIVATE CURL::libcurl ${LIBZIP} ${CMAKE_DL_LIBS})
 

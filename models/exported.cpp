@@ -2,10 +2,45 @@
 
 #include <fmt/ranges.h>
 
+#include "models/exported_graph.h"
 #include "models/zip_file.h"
 
 namespace lupi {
 namespace {
+
+/// PyTorch raises the major version of its schema when older readers would misread a graph.
+constexpr int kSchemaVersion = 8;
+
+constexpr std::string_view kGraphMember = "models/model.json";
+
+/// The folder within the archive that holds the program. Any other kind of archive is refused for what it is.
+std::string program_folder(const ZipFile& archive) {
+  const auto member_ending = [&](std::string_view end) {
+    return std::ranges::find_if(archive.names(), [&](const std::string& name) { return name.ends_with(end); });
+  };
+  const auto has = [&](std::string_view end) { return member_ending(end) != archive.names().end(); };
+
+  // The first is the layout up to PyTorch 2.7, and the second the one that followed it.
+  if (has("serialized_exported_program.json") || has("data/weights/model.pt")) {
+    fail(
+        "saved by an older PyTorch, which pickled the weights, and pickles are never loaded; export the network "
+        "again with PyTorch 2.10 or later");
+  }
+  if (has(kGraphMember)) {
+    const std::string& graph = *member_ending(kGraphMember);
+    return graph.substr(0, graph.size() - kGraphMember.size());
+  }
+  if (has("archive_format"))
+    fail("holds compiled code or several programs, and not one graph; save it with torch.export.save");
+  fail("not written by torch.export.save; TorchScript and torch.save files are pickles, which are never loaded");
+}
+
+void require_known_schema(const Json& program) {
+  const int version = program.at("schema_version").at("major");
+  if (version == kSchemaVersion) return;
+  fail("its schema version is {}, and lupi reads version {}; export the network again with PyTorch 2.10", version,
+       kSchemaVersion);
+}
 
 /// An extent that is not fixed becomes 0.
 Shape extents_of(const Json& extents) {
@@ -72,20 +107,16 @@ void read_tensors(const ZipFile& archive, const std::string& root, const Json& s
 
 ExportedModel read_exported(const fs::path& path, bool with_tensors) {
   try {
-    constexpr std::string_view kGraph = "models/model.json";
     const ZipFile archive(path, "a .pt2 archive");
-    const auto graph =
-        std::ranges::find_if(archive.names(), [&](const std::string& name) { return name.ends_with(kGraph); });
-    if (graph == archive.names().end())
-      fail(
-          "not written by torch.export.save; TorchScript and torch.save files are pickles, which are never loaded");
-    const Json program = parse_json(archive.read(*graph), kGraph);
+    const std::string root = program_folder(archive);
+    const Json program = parse_json(archive.read(root + std::string(kGraphMember)), kGraphMember);
+    require_known_schema(program);
+
     const Json& module = program.at("graph_module");
-    ExportedModel model{.nodes = std::make_shared<Json>(module.at("graph").at("nodes"))};
+    ExportedModel model{.nodes = std::make_shared<Json>(inline_blocks(module.at("graph").at("nodes")))};
     read_signature(module, model);
-    if (with_tensors)
-      read_tensors(archive, graph->substr(0, graph->size() - kGraph.size()), module["signature"]["input_specs"],
-                   model);
+    require_eval_mode(*model.nodes, model.input);
+    if (with_tensors) read_tensors(archive, root, module.at("signature").at("input_specs"), model);
     return model;
   } catch (const Json::exception& error) {
     fail("{} is damaged: {:.200}", path.string(), error.what());

@@ -8,6 +8,7 @@
 
 #include "core/text.h"
 #include "models/exported.h"
+#include "models/exported_graph.h"
 #include "models/torch/architecture.h"
 
 namespace lupi {
@@ -15,18 +16,29 @@ namespace {
 
 /// A file may call only these, which compute on tensors and do nothing else. Each may also be done in place.
 constexpr std::string_view kOperators = R"(
-  _adaptive_avg_pool2d _native_batch_norm_legit_no_training _softmax _to_copy _unsafe_view
-  __and__ abs adaptive_avg_pool1d adaptive_avg_pool2d adaptive_max_pool2d add addcmul addmm alias amax any arange avg_pool1d
-  avg_pool2d batch_norm bmm cat channel_shuffle chunk clamp clamp_max clamp_min clone constant_pad_nd contiguous conv1d
-  conv2d conv_transpose2d convolution copy cos cumsum detach div dropout einsum elu embedding eq erf exp expand expand_as
-  feature_dropout fill flatten flip floor full full_like gather ge gelu group_norm gt hardsigmoid hardswish hardtanh im2col
-  index index_select instance_norm layer_norm le leaky_relu lift_fresh_copy linalg_vector_norm linear log log_softmax
-  logical_not lt masked_fill matmul max max_pool2d max_pool2d_with_indices maximum mean min minimum mish mm movedim mul narrow
-  native_group_norm native_layer_norm ne neg new_ones new_zeros norm ones ones_like pad permute pixel_shuffle pixel_unshuffle pow
-  prelu reciprocal relu relu6 repeat reshape rms_norm roll rsqrt rsub scalar_tensor scaled_dot_product_attention select
-  sigmoid silu sin slice softmax softplus split split_with_sizes sqrt square squeeze stack std sub sum swapaxes sym_size t
-  tanh to transpose type_as unbind unflatten unfold unsqueeze upsample_bicubic2d upsample_bilinear2d upsample_nearest2d var
-  var_mean view view_as where zeros zeros_like)";
+  __and__ __or__ _adaptive_avg_pool2d _log_softmax _native_batch_norm_legit _native_batch_norm_legit_no_training
+  _safe_softmax _softmax _to_copy _unsafe_view _upsample_bicubic2d_aa _upsample_bilinear2d_aa
+  _upsample_nearest_exact2d _weight_norm abs adaptive_avg_pool1d adaptive_avg_pool2d adaptive_avg_pool3d
+  adaptive_max_pool1d adaptive_max_pool2d adaptive_max_pool3d add addcmul addmm affine_grid_generator alias all
+  alpha_dropout amax amin any arange argmax argmin avg_pool1d avg_pool2d avg_pool3d baddbmm batch_norm
+  bitwise_and bitwise_not bitwise_or bmm broadcast_tensors broadcast_to cat ceil celu channel_shuffle chunk
+  clamp clamp_max clamp_min clip clone col2im concat concatenate constant_pad_nd contiguous conv1d conv2d conv3d
+  conv_transpose1d conv_transpose2d convolution copy cos cosine_similarity cumsum detach div divide dropout
+  einsum elu embedding eq erf exp expand expand_as expm1 eye feature_alpha_dropout feature_dropout fill flatten
+  flip floor floor_divide fmod full full_like gather ge gelu glu grid_sampler group_norm gt hardsigmoid
+  hardswish hardtanh hstack im2col index index_select instance_norm layer_norm le leaky_relu lerp
+  lift_fresh_copy linalg_matrix_norm linalg_norm linalg_vector_norm linear linspace log log1p log2 log_sigmoid
+  log_softmax logical_and logical_not logical_or logsumexp lt mT masked_fill matmul max max_pool1d max_pool2d
+  max_pool2d_with_indices max_pool3d maximum mean meshgrid min minimum mish mm moveaxis movedim mul multiply
+  nan_to_num narrow native_batch_norm native_group_norm native_layer_norm ne neg negative new_full new_ones
+  new_zeros norm numpy_T ones ones_like outer pad permute pixel_shuffle pixel_unshuffle pow prelu reciprocal
+  reflection_pad2d relu relu6 remainder repeat repeat_interleave replication_pad2d reshape reshape_as rms_norm
+  roll round rsqrt rsub scalar_tensor scaled_dot_product_attention select select_scatter selu sigmoid sign silu
+  sin slice slice_scatter softmax softplus sort split split_with_sizes sqrt square squeeze stack std std_mean
+  sub subtract sum swapaxes swapdims sym_size t tanh tensor_split threshold tile to topk transpose tril triu
+  true_divide type_as unbind unflatten unfold unsqueeze upsample_bicubic2d upsample_bilinear2d upsample_linear1d
+  upsample_nearest1d upsample_nearest2d upsample_trilinear3d var var_mean view view_as vstack where zero zeros
+  zeros_like)";
 
 using Values = std::unordered_map<std::string, c10::IValue>;
 
@@ -38,16 +50,7 @@ at::ScalarType exported_type(int number) {
   return types.at(number);
 }
 
-/// The names of the values that a part of a node refers to.
 // NOLINTBEGIN(misc-no-recursion): parse_json limits the depth.
-void collect_names(const Json& json, Strings& names) {
-  for (const char* const key : {"name", "as_name"}) {
-    if (json.contains(key) && !json.contains("arg")) names.push_back(json[key]);
-  }
-  if (!json.is_structured()) return;
-  for (const Json& part : json) collect_names(part, names);
-}
-
 class Interpreter final : public Forward {
  public:
   Interpreter(const ExportedModel& model, const NetworkOptions& options)
@@ -67,7 +70,7 @@ class Interpreter final : public Forward {
     }
     std::set<std::string> needed_later{model_.output};
     for (Step& step : steps_ | std::views::reverse) {
-      collect_names(step.node->at("inputs"), step.last_uses);
+      step.last_uses = value_names(step.node->at("inputs"));
       std::erase_if(step.last_uses, [&](const std::string& name) { return !needed_later.insert(name).second; });
     }
   }
@@ -86,7 +89,7 @@ class Interpreter final : public Forward {
  private:
   struct Step {
     const Json* node = nullptr;
-    std::optional<c10::OperatorHandle> op{};  ///< None for arithmetic on sizes.
+    std::optional<c10::OperatorHandle> op{};  ///< None for a renaming, and for arithmetic on sizes.
     Strings last_uses{};
   };
 
@@ -96,6 +99,7 @@ class Interpreter final : public Forward {
 
   static Step compile(const Json& node) {
     const std::string target = node.at("target");
+    if (target == kRenameTarget) return {&node};
     if (contains(std::array{"_operator.add", "_operator.sub", "_operator.mul", "_operator.floordiv"}, target))
       return {&node};
     const Strings parts = split(target, '.');
@@ -108,11 +112,6 @@ class Interpreter final : public Forward {
       op = c10::Dispatcher::singleton().findSchema({"aten::" + parts[3], parts[4] == "default" ? "" : parts[4]});
     }
     if (!op) fail("the exported network uses {}, which lupi does not run", target);
-    for (const Json& input : node.at("inputs")) {
-      if ((input.at("name") == "train" || input.at("name") == "training") &&
-          input.at("arg").value("as_bool", false))
-        fail("the network was exported in training mode, so its features would be random; call eval() first");
-    }
     return {&node, op};
   }
 
@@ -167,7 +166,10 @@ class Interpreter final : public Forward {
   }
 
   std::vector<c10::IValue> call(const Step& step, const Values& values) const {
+    if (step.node->at("target") == kRenameTarget)
+      return {value_of(step.node->at("inputs").at(0).at("arg"), values)};
     if (!step.op) return {size_arithmetic(*step.node, values)};
+
     std::vector<c10::IValue> stack;
     for (const c10::Argument& declared : step.op->schema().arguments()) {
       c10::IValue& value = stack.emplace_back(declared.default_value().value_or(c10::IValue()));
@@ -186,8 +188,7 @@ class Interpreter final : public Forward {
     Values values{{model_.input, images}};
     for (const Step& step : steps_) {
       const std::vector<c10::IValue> results = call(step, values);
-      Strings names;
-      collect_names(step.node->at("outputs"), names);
+      const Strings names = value_names(step.node->at("outputs"));
       for (const std::string& name : step.last_uses) values.erase(name);
       for (std::size_t i = 0; i < std::min(names.size(), results.size()); ++i) values[names[i]] = results[i];
     }
