@@ -16,4 +16,8 @@ struct SlurmOptions {
 void run_job_array(const SlurmOptions& slurm, const std::string& command, Experiment experiment,
                    const std::vector<std::uint64_t>& missing, Cache& cache);
 
+/// For a process that is about to end on a signal: cancels the job array that another thread waits for, if there is
+/// one. No call of `run_job_array` submits or returns after it. Throws if the job may live on.
+void cancel_job_array();
+
 }  // namespace lupi

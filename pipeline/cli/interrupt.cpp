@@ -5,6 +5,7 @@
 #include "core/parallel.h"
 #include "extract/extractor.h"
 #include "pipeline/console.h"
+#include "pipeline/slurm.h"
 
 namespace lupi {
 namespace {
@@ -16,7 +17,12 @@ class SaveOnInterrupt {
     sigemptyset(&set);
     sigaddset(&set, SIGINT);
     sigaddset(&set, SIGTERM);
-    sigaddset(&set, SIGUSR1);  // Ends the wait.
+    sigaddset(&set, SIGUSR1);  // Wakes the waiting thread, to see whether it should stop.
+
+    // A blocked signal arrives even if it is ignored, as a hangup is under nohup.
+    struct sigaction on_hangup{};
+    sigaction(SIGHUP, nullptr, &on_hangup);
+    if (on_hangup.sa_handler != SIG_IGN) sigaddset(&set, SIGHUP);
     return set;
   }
 
@@ -25,21 +31,31 @@ class SaveOnInterrupt {
     const sigset_t set = signals();
     pthread_sigmask(SIG_BLOCK, &set, nullptr);
     cache_ = std::make_unique<Cache>(cache_root);
-    waiter_ = std::jthread([this, set] {
-      int number = 0;
-      if (sigwait(&set, &number) != 0 || number == SIGUSR1) return;
-      const std::string problem = problem_of([&] { cache_->flush(); });
-      say("lupi: interrupted; {}", problem.empty() ? "finished work is in the cache" : problem);
-      std::_Exit(128 + number);
+    waiter_ = std::jthread([this, set](const std::stop_token& stop) {
+      while (!stop.stop_requested()) {
+        int number = 0;
+        if (sigwait(&set, &number) == 0 && number != SIGUSR1) save_and_exit(number);
+      }
     });
   }
   SaveOnInterrupt(const SaveOnInterrupt&) = delete;
   SaveOnInterrupt& operator=(const SaveOnInterrupt&) = delete;
-  ~SaveOnInterrupt() { pthread_kill(waiter_.native_handle(), SIGUSR1); }
+  ~SaveOnInterrupt() {
+    waiter_.request_stop();
+    pthread_kill(waiter_.native_handle(), SIGUSR1);
+  }
 
   Cache& cache() { return *cache_; }
 
  private:
+  [[noreturn]] void save_and_exit(int signal_number) {
+    const std::string unsaved = problem_of([&] { cache_->flush(); });
+    const std::string uncancelled = problem_of(cancel_job_array);
+    if (!uncancelled.empty()) say_line(uncancelled);
+    say("lupi: interrupted; {}", unsaved.empty() ? "finished work is in the cache" : unsaved);
+    std::_Exit(128 + signal_number);
+  }
+
   std::unique_ptr<Cache> cache_;
   std::jthread waiter_;
 };

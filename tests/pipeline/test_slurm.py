@@ -3,6 +3,7 @@
 import getpass
 import os
 import shutil
+import signal
 import socket
 import subprocess
 import time
@@ -93,6 +94,55 @@ def test_a_cancelled_task_is_redone_alone_and_changes_no_result(slurm, drawn):
     lupi(*options, "-o", "alone")
     assert results("spread") == results("alone")
     assert Path("spread/predictions.csv").read_text() == Path("alone/predictions.csv").read_text()
+
+
+def held(drawn, options="", **how):
+    """A run whose job array is held in the queue."""
+    words = command("extract", drawn / "photos", "--features", QUICK, "--slurm", 3, f"--sbatch=--hold {options}")
+    run = subprocess.Popen(words, stderr=subprocess.PIPE, text=True, start_new_session=True, **how)
+    return run, wait_for(lambda: output_of("squeue", "-h", "-o", "%F"))[0]
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+def test_an_interrupt_cancels_the_job_even_after_sigusr1(slurm, drawn, number):
+    run, job = held(drawn, "--quiet", preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL))
+    run.send_signal(signal.SIGUSR1)
+    time.sleep(0.3)
+    os.killpg(run.pid, number)
+    assert f"cancelled the Slurm job {job}" in run.communicate(timeout=60)[1]
+    assert run.returncode == 128 + number and not output_of("squeue", "-h")
+
+
+def test_the_users_options_win(slurm, drawn, monkeypatch):
+    monkeypatch.setenv("SBATCH_TIMELIMIT", "9")
+    Path("elsewhere").mkdir()
+    run, job = held(drawn, f"--array=1-3%2 -c 2 --time=7 --chdir '{Path('elsewhere').absolute()}'")
+    facts = output_of("scontrol", "show", "job", job)
+    output_of("scontrol", "release", job)
+    run.communicate(timeout=300)
+    assert {"ArrayTaskThrottle=2", "CPUs/Task=2", "TimeLimit=00:07:00"} <= set(facts)
+    assert run.returncode == 0 and Path("elsewhere/1.log").exists()
+
+
+def test_only_extraction_asks_for_gpus(slurm, drawn):
+    """The node has none, so Slurm rejects whatever asks for one."""
+    options = (drawn / "photos", "--features", QUICK)
+    evaluate = ("evaluate", *options, "--methods", "svm", "--repeats", 2, "--slurm", 1)
+    gpus = "--sbatch=--gres gpu:a100:1 -G1 --gpus-per-node=1 --mem-per-gpu=1G --cpus-per-gpu 2"
+    rejection = lupi(*evaluate, gpus, status=1).stderr.splitlines()[-1]
+    assert "did not accept the job array to extract" in rejection and "gres" in rejection.lower()
+    assert "again" not in rejection and not list(Path("cache").glob("slurm-*"))
+
+    lupi("extract", *options)
+    assert "evaluate: waiting for 1 of 1" in lupi(*evaluate, gpus).stderr
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"), [("-a 0-7%2", "--array=1-2%N"), ("-J 'a b", "not closed"), ("-p gpu long", "'long'")]
+)
+def test_unclear_options_are_refused_before_anything_is_submitted(photos, options, cause):
+    arguments = ("extract", photos, "--features", QUICK, "--slurm", 2, f"--sbatch={options}")
+    assert cause in lupi(*arguments, status=2, env={**os.environ, "PATH": "/nowhere"}).stderr
 
 
 def test_without_slurm_the_error_names_sbatch(photos):
