@@ -1,18 +1,11 @@
 #include "learn/context.h"
 
-#include "core/error.h"
 #include "core/random.h"
-#include "learn/metrics.h"
+#include "learn/checks.h"
 #include "learn/solvers/ridge.h"
 
 namespace lupi {
 namespace {
-
-void check_view(const View& view, std::size_t rows, std::string_view name) {
-  if (std::cmp_not_equal(view.x.rows(), rows))
-    fail("the {} view has {} rows and {} labels", name, view.x.rows(), rows);
-  if (!std::isfinite(view.x.cast<double>().sum())) fail("the {} view holds NaN or infinity", name);
-}
 
 /// Direct attribute prediction: each attribute's probability, from a ridge classifier that has not seen the sample.
 Features predicted_attributes(const Matrix& z, const Features& truth) {
@@ -31,19 +24,7 @@ Context::Context(const TrainingSet& set)
     : set_(set),
       labelled_(indices_where(std::ssize(set.labels), [&](int i) { return set.labels[i] != kUnlabelled; })),
       labels_(take(set.labels, labelled_)) {
-  check_view(set.main, set.labels.size(), "main");
-  if (set.paired) check_view(set.paired->view, set.paired->view.x.rows(), "paired");
-  for (const Unpaired& collection : set.unpaired) check_view(collection.view, collection.labels.size(), "unpaired");
-  if ((set.paired && set.paired->twins_of.size() != set.labels.size()) ||
-      (!set.groups.empty() && set.groups.size() != set.labels.size())) {
-    fail("twins and groups must have an entry for each of the {} samples", set.labels.size());
-  }
-  if (std::ranges::any_of(labels_, [&](int label) { return label < 0 || label >= set.classes; })) {
-    fail("labels must be from 0 to {}", set.classes - 1);
-  }
-  if (set.classes < 2 || class_counts(labels_, set.classes).minCoeff() == 0) {
-    fail("training needs two classes or more, and a labelled sample in each");
-  }
+  check_training_set(set);
   groups_ = set.groups.empty() ? labelled_ : take(set.groups, labelled_);
   int count = 0;
   for (const int row : labelled_)

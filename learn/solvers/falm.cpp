@@ -49,7 +49,8 @@ Matrix proximal_step(const MatrixObjective& h, const Matrix& slope, const Matrix
     const double value = objective(a, &gradient);
     for (int trial = 0; trial < 20; ++trial, length /= 2) {
       Matrix next = project_columns(a - length * gradient);
-      if (objective(next, nullptr) > value + 0.01 * gradient.cwiseProduct(next - a).sum()) continue;
+      const bool falls = objective(next, nullptr) <= value + 0.01 * gradient.cwiseProduct(next - a).sum();
+      if (!falls) continue;
       a = std::move(next);
       break;
     }
@@ -66,6 +67,8 @@ void fit_classifier(const Bottleneck& problem, const BottleneckSettings& setting
   model.w = solution.weights[0];
   model.b = solution.biases[0];
   model.summary.objective = problem.objective(model, settings);
+  model.summary.outcome =
+      std::isfinite(model.summary.objective) ? solution.summary.outcome : Summary::Outcome::not_finite;
 }
 
 void fit_compression(const Bottleneck& problem, const BottleneckSettings& settings, BottleneckModel& model) {
@@ -125,7 +128,8 @@ BottleneckModel solve_by_falm(const Bottleneck& problem, const BottleneckSetting
     if (options.on_round) options.on_round(model);
   }
   best.summary.iterations = options.rounds;
-  best.summary.outcome = Summary::Outcome::converged;  // The paper's algorithm is a fixed number of rounds.
+  // The paper's algorithm is a fixed number of rounds, so it has converged if its SVM has, unless it broke down.
+  if (!std::isfinite(model.summary.objective)) best.summary.outcome = Summary::Outcome::not_finite;
   return best;
 }
 

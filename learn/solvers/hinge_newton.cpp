@@ -48,6 +48,10 @@ class NewtonSolver {
     for (int round = 0; round < 60 && !summary.converged() && costs_.size() > 0; ++round) {
       const Vector anchor = point;
       const auto [slopes, settled] = minimise_round(point, summary.iterations);
+      if (!point.allFinite()) {
+        summary.outcome = Summary::Outcome::not_finite;
+        break;
+      }
       double residual = (slopes - multipliers_).abs().maxCoeff() / stiffness_;
       for (const Part& part : parts_) {
         residual = std::max(residual, std::abs(point[part.bias()] - anchor[part.bias()]) / (freedom_ * unit));
@@ -155,10 +159,13 @@ class NewtonSolver {
       const double length =
           line_minimum(unclipped, change, gradient.dot(direction), direction.cwiseAbs2().dot(metric));
       point += length * direction;
+      const bool negligible = change.abs().maxCoeff() < 0.1 * options_.tolerance;
+      // A direction that does not descend moves no term either, though the minimum is elsewhere.
+      if (!point.allFinite() || (length == 0 && !negligible)) break;
+
       const ArrayXd next = unclipped - length * stiffness_ * change;
       // If no term has moved to another piece, the step has reached the minimum of the whole function.
-      settled = (((next > 0) == (unclipped > 0)) && ((next < costs_) == (unclipped < costs_))).all() ||
-                change.abs().maxCoeff() < 0.1 * options_.tolerance;
+      settled = (((next > 0) == (unclipped > 0)) && ((next < costs_) == (unclipped < costs_))).all() || negligible;
       unclipped = next;
     }
     return {unclipped.max(0).min(costs_), settled};

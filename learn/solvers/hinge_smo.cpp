@@ -11,9 +11,9 @@ namespace {
 using Eigen::ArrayXd;
 constexpr double kFar = 1e100;
 
-/// The first position of the largest value, by a reduction that vectorises.
+/// The first position of the largest value, by a reduction that vectorises. NaN equals nothing, and gives the last.
 Index position_of_max(const ArrayXd& values) {
-  return std::ranges::find(values, values.maxCoeff()) - values.begin();
+  return std::find(values.begin(), values.end() - 1, values.maxCoeff()) - values.begin();
 }
 
 }  // namespace
@@ -58,6 +58,7 @@ HingeSolution solve_hinge_by_smo(const HingeProblem& problem, const HingeOptions
     const Index i = position_of_max(merit);
     top = merit[i];
     bottom = (gradient + cannot_fall).minCoeff();
+    if (std::isnan(top - bottom)) break;
     if (top - bottom < options.tolerance) {
       summary.outcome = Summary::Outcome::converged;
       break;
@@ -70,6 +71,8 @@ HingeSolution solve_hinge_by_smo(const HingeProblem& problem, const HingeOptions
     place(j, v[j] - step);
     gradient -= step * (kernel.row(i) - kernel.row(j)).transpose().array();
   }
+  if (!gradient.allFinite()) summary.outcome = Summary::Outcome::not_finite;
+
   // With samples of one sign only, one of the two limits on the bias is missing.
   const double bias = top < -kFar / 2 ? bottom : bottom > kFar / 2 ? top : (top + bottom) / 2;
   return {{combine_rows(samples.z, v.matrix())}, Vector::Constant(1, bias), penalty * v.abs(), summary};

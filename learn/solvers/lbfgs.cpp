@@ -49,51 +49,95 @@ class Curvature {
   int count_ = 0;
 };
 
-}  // namespace
+/// A point, with the objective's value and gradient there.
+struct Iterate {
+  Vector point;
+  Vector gradient;
+  double value = 0;
 
-Summary minimise(const Objective& objective, Vector& point, const LbfgsOptions& options) {
-  Vector gradient(point.size());
-  Vector trial_gradient(point.size());
-  Summary summary{.objective = objective(point, gradient)};
-  Curvature curvature(point.size());
-  std::array<double, 5> recent{};
-  recent.fill(HUGE_VAL);
+  void evaluate(const Objective& objective) { value = objective(point, gradient); }
+  bool is_finite() const { return std::isfinite(value) && gradient.allFinite(); }
+};
 
-  for (; summary.iterations < options.max_iterations; ++summary.iterations) {
-    double& earlier = recent[summary.iterations % recent.size()];
-    const double progress = std::exchange(earlier, summary.objective) - summary.objective;
-    const Vector direction = curvature.descent(gradient, options.first_step);
-    const double slope = gradient.dot(direction);
-    bool moved = false;
-    double low = 0;
-    double high = HUGE_VAL;
-    double length = 1;
-    for (int trial = 0; trial < 30 && slope < 0 && progress > options.tolerance * std::abs(summary.objective);
-         ++trial) {
-      const Vector next = point + length * direction;
-      const double value = objective(next, trial_gradient);
-      if (!(value <= summary.objective + 1e-4 * length * slope)) {
-        high = length;
-        // The minimum of the parabola through both values, kept well inside the bracket.
-        const double guess = -slope * length * length / (2 * (value - summary.objective - slope * length));
-        length = std::clamp(std::isfinite(guess) ? guess : 0, low + 0.1 * (high - low), low + 0.5 * (high - low));
-      } else if (trial < 20 && trial_gradient.dot(direction) < 0.9 * slope) {
-        low = length;
-        length = std::isinf(high) ? 3 * length : (low + high) / 2;
-      } else {
-        curvature.remember(next - point, trial_gradient - gradient);
-        point = next;
-        gradient.swap(trial_gradient);
-        summary.objective = value;
-        moved = true;
-        break;
-      }
-    }
-    if (!moved) {
-      summary.outcome = Summary::Outcome::converged;
+struct LineSearch {
+  bool moved = false;
+  bool met_non_finite = false;
+};
+
+/// Looks for a step from `from` that meets the weak Wolfe conditions, and leaves its end in `trial`.
+LineSearch search_line(const Objective& objective, const Iterate& from, const Vector& direction, Iterate& trial) {
+  constexpr int kTrials = 30;
+  constexpr int kTrialsForCurvature = 20;   // After these, any step that lowers the value enough will do.
+  constexpr double kLeastDecrease = 1e-4;   // Nocedal and Wright's c1.
+  constexpr double kLeastFlattening = 0.9;  // Their c2.
+
+  const double slope = from.gradient.dot(direction);
+  LineSearch search;
+  double low = 0;
+  double high = HUGE_VAL;
+  double length = 1;
+  for (int count = 0; count < kTrials && slope < 0; ++count) {
+    trial.point = from.point + length * direction;
+    trial.evaluate(objective);
+    const bool finite = trial.is_finite();
+    search.met_non_finite = search.met_non_finite || !finite;
+
+    if (!finite || trial.value > from.value + kLeastDecrease * length * slope) {
+      high = length;
+      // The minimum of the parabola through both values, kept well inside the bracket.
+      const double guess = -slope * length * length / (2 * (trial.value - from.value - slope * length));
+      length = std::clamp(std::isfinite(guess) ? guess : 0, low + 0.1 * (high - low), low + 0.5 * (high - low));
+    } else if (count < kTrialsForCurvature && trial.gradient.dot(direction) < kLeastFlattening * slope) {
+      low = length;
+      length = std::isinf(high) ? 3 * length : (low + high) / 2;
+    } else {
+      // A step so short that rounding hides it passes the test above, and gains nothing.
+      search.moved = trial.value < from.value;
       break;
     }
   }
+  return search;
+}
+
+/// Why the value has stopped falling after this line search. `slope` is about the gain that a whole step promises.
+Summary::Outcome outcome_after(const LineSearch& search, double slope, double value, double tolerance) {
+  constexpr double kRounding = 1e-12;  // Of a sum of thousands of terms, each of about 1 or of the value's size.
+  const double negligible = std::max(tolerance * std::abs(value), kRounding * std::max(std::abs(value), 1.0));
+  if (std::abs(slope) <= negligible) return Summary::Outcome::converged;
+  if (search.met_non_finite || !std::isfinite(slope)) return Summary::Outcome::not_finite;
+  return search.moved ? Summary::Outcome::converged : Summary::Outcome::line_search_failed;
+}
+
+}  // namespace
+
+Summary minimise(const Objective& objective, Vector& point, const LbfgsOptions& options) {
+  Iterate current{.point = point, .gradient = Vector::Zero(point.size())};
+  Iterate trial = current;
+  current.evaluate(objective);
+  if (!current.is_finite()) return {.outcome = Summary::Outcome::not_finite, .objective = current.value};
+
+  Summary summary;
+  Curvature curvature(point.size());
+  LineSearch search;
+  std::array<double, 5> recent{};
+  recent.fill(HUGE_VAL);
+  for (; summary.iterations < options.max_iterations; ++summary.iterations) {
+    double& earlier = recent[summary.iterations % recent.size()];
+    const bool stalled = earlier - current.value <= options.tolerance * std::abs(current.value);
+    earlier = current.value;
+
+    const Vector direction = curvature.descent(current.gradient, options.first_step);
+    if (!stalled) search = search_line(objective, current, direction, trial);
+    if (stalled || !search.moved) {
+      summary.outcome = outcome_after(search, current.gradient.dot(direction), current.value, options.tolerance);
+      break;
+    }
+    curvature.remember(trial.point - current.point, trial.gradient - current.gradient);
+    std::swap(current, trial);
+  }
+
+  point = current.point;
+  summary.objective = current.value;
   return summary;
 }
 

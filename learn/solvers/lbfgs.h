@@ -10,7 +10,12 @@ namespace lupi {
 using Objective = std::function<double(const Vector& point, Vector& gradient)>;
 
 struct Summary {
-  enum class Outcome { converged, iteration_limit };
+  enum class Outcome {
+    converged,
+    iteration_limit,
+    line_search_failed,  ///< The gradient promised a lower value, and no step found one.
+    not_finite,          ///< NaN or infinity stood in the way.
+  };
 
   Outcome outcome = Outcome::iteration_limit;
   int iterations = 0;

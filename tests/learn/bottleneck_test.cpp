@@ -78,4 +78,10 @@ TEST_CASE("the fast solver's objective is within 1% of FALM's, or below it") {
   CHECK(problem.objective(problem.solve(settings), settings) <= 1.01 * problem.objective(paper, settings));
 }
 
+TEST_CASE("FALM converges on a sound problem, and not on NaN") {
+  const Histograms data(1, 1);
+  CHECK(solve_by_falm(data.problem(), {.gamma = 0.3}, {.rows = 2, .rounds = 2}).summary.converged());
+  CHECK_FALSE(solve_by_falm(data.problem(), {.gamma = std::nan("")}, {.rows = 2, .rounds = 2}).summary.converged());
+}
+
 }  // namespace lupi

@@ -64,4 +64,41 @@ TEST_CASE("MMD regression recovers a line from a teacher's residuals") {
   CHECK(fit.bias == Approx(4).margin(0.05));
 }
 
+TEST_CASE("L-BFGS converges at a minimum, also where only rounding is left to gain") {
+  const double floor = GENERATE(0.0, 1.0, 1e9);
+  const Objective rosenbrock = [&](const Vector& p, Vector& gradient) {
+    const double valley = p[1] - p[0] * p[0];
+    gradient << 2 * (p[0] - 1) - 400 * p[0] * valley, 200 * valley;
+    return floor + (p[0] - 1) * (p[0] - 1) + 100 * valley * valley;
+  };
+  Vector point = Vector::Constant(2, GENERATE(-1.5, 1.0));
+  CHECK(minimise(rosenbrock, point, {.tolerance = 0}).converged());
+  CHECK((point.array() - 1).abs().maxCoeff() < 1e-2);
+}
+
+TEST_CASE("L-BFGS does not converge on a wrong gradient, or against NaN") {
+  using enum Summary::Outcome;
+  const auto outcome = [](const Objective& objective) {
+    Vector point = Vector::Ones(3);
+    const Summary summary = minimise(objective, point);
+    CHECK(point.allFinite());
+    return summary.outcome;
+  };
+  CHECK(outcome([](const Vector& p, Vector& gradient) {
+          gradient = -2 * p;
+          return p.squaredNorm();
+        }) == line_search_failed);
+
+  // The minimum is at 0, and the start at 1: the wall is on the way, at the start, or behind it.
+  const double wall = GENERATE(0.5, 1.0, 2.0);
+  CHECK(outcome([&](const Vector& p, Vector& gradient) {
+          gradient = 2 * p;
+          return p[0] < wall ? std::nan("") : p.squaredNorm();
+        }) == not_finite);
+  CHECK(outcome([&](const Vector& p, Vector& gradient) {
+          gradient = (p[0] < wall ? std::nan("") : 2) * p;
+          return p.squaredNorm();
+        }) == not_finite);
+}
+
 }  // namespace lupi

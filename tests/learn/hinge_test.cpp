@@ -41,6 +41,15 @@ TEST_CASE("SMO and Newton's method reach one solution, from cold and warm starts
   }
 }
 
+TEST_CASE("neither solver converges on NaN") {
+  Random random(0);
+  const Design samples = Design::with_gram(normal_matrix(6, 9, random));
+  HingeProblem problem = svm_problem(samples, Binary({0, 1, 0, 1, 0, 1}, 1), 1);
+  problem.terms[GENERATE(0, 3, 5)].margin = std::nan("");
+  CHECK_FALSE(solve_hinge_by_smo(problem, {}, {}).summary.converged());
+  CHECK_FALSE(solve_hinge_by_newton(problem, {}, {}).summary.converged());
+}
+
 TEST_CASE("ridge's closed form equals refitting without each sample") {
   Random random(3);
   const Matrix x = normal_matrix(12, GENERATE(4, 30), random);

@@ -1,3 +1,4 @@
+#include "core/error.h"
 #include "core/parallel.h"
 #include "learn/dataset.h"
 #include "learn/method.h"
@@ -48,6 +49,7 @@ TEST_CASE("every method learns well separated classes, in the samples and in the
   CAPTURE(method.name, width, fit.settings);
   CHECK(test_accuracy(data, split, fit) > 0.9);
   CHECK(fit.validation > 0.8);
+  CHECK(fit.converged);
 }
 
 TEST_CASE("every kernel works with svm, svm-mmd and lmibpi, at either scale") {
@@ -110,6 +112,40 @@ TEST_CASE("class attributes serve as twins of the labelled samples only") {
   for (const char* const method : {"svm-plus", "lmibpi", "svm-mmd", "rank-transfer"}) {
     CAPTURE(method);
     CHECK(test_accuracy(data, split, train(method, training_set(data, split, {}, {}))) > 0.9);
+  }
+}
+
+TEST_CASE("a training set that contradicts itself is refused") {
+  const Dataset data = blobs(6, FeatureKind::table, 6);
+  TrainingSet set = training_set(data, first_split(data, 4), {}, {});
+  set.attributes = {Features::Identity(2, 4), {0, 2}};
+  REQUIRE_NOTHROW(train("svm", set));
+
+  using Damage = void (*)(TrainingSet&);
+  const std::vector<Damage> damages{
+      [](TrainingSet& s) { s.labels[0] = 3; },
+      [](TrainingSet& s) { s.labels[0] = -2; },
+      [](TrainingSet& s) { s.labels.pop_back(); },
+      [](TrainingSet& s) { s.classes = INT_MAX; },
+      [](TrainingSet& s) { s.groups.pop_back(); },
+      [](TrainingSet& s) { s.main.x(0, 0) = INFINITY; },
+      [](TrainingSet& s) { s.main.layout.clear(); },
+      [](TrainingSet& s) { s.paired->view.layout[0].width = 7; },
+      [](TrainingSet& s) { s.paired->twins_of[0] = {1000}; },
+      [](TrainingSet& s) { s.paired->twins_of.pop_back(); },
+      [](TrainingSet& s) { s.unpaired[0].labels[0] = 3; },
+      [](TrainingSet& s) { s.unpaired[0].labels[0] = kUnlabelled; },
+      [](TrainingSet& s) { s.unpaired[0].labels.pop_back(); },
+      [](TrainingSet& s) { s.unpaired[0] = {{Features::Ones(1, 2), {{FeatureKind::table, 2}}}, {0}, true}; },
+      [](TrainingSet& s) { s.attributes->labels[0] = 3; },
+      [](TrainingSet& s) { s.attributes->labels.push_back(1); },
+      [](TrainingSet& s) { s.attributes->values(0, 0) = NAN; },
+  };
+  for (std::size_t i = 0; i < damages.size(); ++i) {
+    CAPTURE(i);
+    TrainingSet damaged = set;
+    damages[i](damaged);
+    CHECK_THROWS_AS(train("svm-mmd", damaged), Error);
   }
 }
 
