@@ -12,6 +12,7 @@
 #include <boost/pending/disjoint_sets.hpp>
 
 #include "core/digest.h"
+#include "core/labels.h"
 #include "core/parallel.h"
 #include "learn/dataset.h"
 #include "learn/method.h"
@@ -88,10 +89,8 @@ Matrix scores_of(const Classifier& classifier, const Rows& x, const std::optiona
 std::string describe_methods() {
   Json all;
   for (const Method& method : methods()) {
-    Json& entry = all[method.name] = {{"help", method.help},
-                                      {"privileged", method.needs.privileged},
-                                      {"unlabelled", method.needs.uses_unlabelled},
-                                      {"options", Json::array()}};
+    Json& entry = all[method.name] = {
+        {"help", method.help}, {"privileged", method.needs.privileged}, {"options", Json::array()}};
     for (const Option& option : method.options) {
       entry["options"].push_back({{"name", option.name},
                                   {"help", option.help},
@@ -108,6 +107,7 @@ void bind(nb::module_& module) {
   const nb::exception<Error> error(module, "Error", PyExc_ValueError);
   module.attr("version") = LUPI_VERSION;
   module.def("describe_methods", describe_methods);
+  module.def("without_missing_marks", without_missing_marks);
   module.def("read_classifier", [](const fs::path& path) { return read_classifier(path); }, without_gil);
 
   nb::class_<Classifier>(module, "Classifier")

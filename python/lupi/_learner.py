@@ -5,11 +5,11 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.metrics import accuracy_score
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_array, check_consistent_length, check_X_y, column_or_1d, validate_data
+from sklearn.utils.validation import check_array, check_consistent_length, column_or_1d, validate_data
 
 from lupi import _core
+from lupi._labels import split_labels
 from lupi._predictor import ROWS, Predictor
 
 
@@ -27,7 +27,6 @@ class Learner(Predictor):
     _method: ClassVar[str]
     _keys: ClassVar[dict[str, str]]
     _needs_privileged: ClassVar[bool]
-    _uses_unlabelled: ClassVar[bool]
     kind: str
     privileged_kind: str | None
     folds: int
@@ -45,57 +44,50 @@ class Learner(Predictor):
     ) -> Self:
         """X_priv holds each row's twin, all NaN where it has none; with y_priv, it is an unpaired collection.
 
-        Rows of one group stay in one fold. The label "" marks an unlabelled row, as -1 does for the methods that
-        learn from such rows.
+        Rows of one group stay in one fold. None, NaN, "", "NA" and "?" mark an unlabelled row, and so does -1
+        unless the labels are -1 and 1.
         """
-        x, labels = validate_data(self, X, y, **ROWS)
+        x = validate_data(self, X, **ROWS)
+        labelled, labels = split_labels(y)
         check_classification_targets(labels)
-        check_consistent_length(x, groups)
+        check_consistent_length(x, labelled, groups)
         if min(self.folds, self.fold_repeats) < 1:
             raise ValueError("folds and fold_repeats must be at least 1")
-        self.classes_ = np.unique(labels[~self._unlabelled(labels, np.unique(labels))])
-        if len(self.classes_) < 2:
-            raise ValueError(f"training needs two classes or more, and y has {len(self.classes_)} class")
-        sets = [] if groups is None else np.unique(column_or_1d(groups), return_inverse=True)[1].tolist()
-        problem = _core.Problem(
-            x, checked_kind(self.kind), self._numbers(labels), list(map(str, self.classes_)), sets
-        )
 
-        method, grid = self._method, self._grid()
+        self.classes_ = np.unique(labels)
+        if len(self.classes_) < 2:
+            raise ValueError(
+                f"training needs two classes or more, and y has {len(self.classes_)} class"
+                f" and {(~labelled).sum()} unlabelled rows"
+            )
+        sets = [] if groups is None else np.unique(column_or_1d(groups), return_inverse=True)[1].tolist()
+        numbers = self._numbers(labelled, labels).tolist()
+        problem = _core.Problem(x, checked_kind(self.kind), numbers, list(map(str, self.classes_)), sets)
+
         if X_priv is not None:
             self._add_privileged(problem, x, X_priv, y_priv)
         elif y_priv is not None:
             raise ValueError("y_priv was given without X_priv")
         elif self._needs_privileged:
-            method = "self-train" if self._uses_unlabelled else "svm"
-            grid = {key: values for key, values in grid.items() if key in ("kernel", "scale")}
-            warnings.warn(f"{type(self).__name__} was given no X_priv, and fits {method} instead", stacklevel=2)
+            raise ValueError(
+                f"{type(self).__name__} learns from privileged data, and fit was given no X_priv;"
+                " Auto, SelfTrain and Svm can do without"
+            )
 
         self.classifier_, converged = problem.fit(
-            method, grid, self.folds, self.fold_repeats, self.random_state or 0, self.n_jobs or 0
+            self._method, self._grid(), self.folds, self.fold_repeats, self.random_state or 0, self.n_jobs or 0
         )
         self.settings_ = dict(pair.split("=") for pair in self.classifier_.settings.split())
         if not converged:
-            warnings.warn(f"{method} stopped at its iteration limit", ConvergenceWarning, stacklevel=2)
+            warnings.warn(f"{self._method} did not converge", ConvergenceWarning, stacklevel=2)
         return self
 
-    def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
-        """The accuracy on the rows that have a label."""
-        predicted, labels = self.predict(X), column_or_1d(y)
-        check_consistent_length(predicted, labels, sample_weight)
-        kept = np.isin(labels, self.classes_) | ~self._unlabelled(labels, self.classes_)
-        weights = None if sample_weight is None else np.asarray(sample_weight)[kept]
-        return float(accuracy_score(labels[kept], predicted[kept], sample_weight=weights))
-
-    def _unlabelled(self, labels: NDArray[Any], known: NDArray[Any]) -> NDArray[np.bool_]:
-        if labels.dtype.kind in "OUS":
-            return np.isin(labels.astype(str), ["", "-1"] if self._uses_unlabelled else [""])
-        return (labels == -1) & (self._uses_unlabelled and set(known) != {-1, 1})
-
-    def _numbers(self, labels: NDArray[Any]) -> list[int]:
-        """Each label's place among the classes, or -1."""
+    def _numbers(self, labelled: NDArray[np.bool_], labels: NDArray[Any]) -> NDArray[np.int_]:
+        """Each row's place among the classes, or -1."""
         places = {label: place for place, label in enumerate(self.classes_.tolist())}
-        return [places.get(label, -1) for label in labels.tolist()]
+        numbers = np.full(len(labelled), -1)
+        numbers[labelled] = [places.get(label, -1) for label in labels.tolist()]
+        return numbers
 
     def _grid(self) -> dict[str, list[str]]:
         given = {key: getattr(self, name) for name, key in self._keys.items()}
@@ -111,7 +103,8 @@ class Learner(Predictor):
         )
         kind = checked_kind(self.privileged_kind or (self.kind if rows.shape[1] == x.shape[1] else "auto"))
         if labels is not None:
-            numbers = np.array(self._numbers(check_X_y(rows, labels)[1]))
+            numbers = self._numbers(*split_labels(labels, self.classes_))
+            check_consistent_length(rows, numbers)
             if numbers.max() < 0:
                 raise ValueError("y_priv has none of the classes of y")
             problem.add_unpaired(rows[numbers >= 0], kind, numbers[numbers >= 0].tolist())

@@ -4,7 +4,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
-from sklearn.utils.validation import check_array, validate_data
+from sklearn.metrics import accuracy_score
+from sklearn.utils.validation import check_array, check_consistent_length, validate_data
+
+from lupi._labels import split_labels
 
 ROWS: dict[str, Any] = {"dtype": np.float32, "order": "C"}
 
@@ -34,3 +37,13 @@ class Predictor(ClassifierMixin, BaseEstimator):
     def predict(self, X: ArrayLike, X_priv: ArrayLike | None = None) -> NDArray[Any]:
         best = self._scores(X, X_priv).argmax(1)
         return self.classes_[best]
+
+    def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """The accuracy on the rows that have a label."""
+        predicted = self.predict(X)
+        labelled, labels = split_labels(y, self.classes_)
+        check_consistent_length(predicted, labelled, sample_weight)
+        if not labelled.any():
+            raise ValueError("no row of y has a label, so there is nothing to score")
+        weights = None if sample_weight is None else np.asarray(sample_weight)[labelled]
+        return float(accuracy_score(labels, predicted[labelled], sample_weight=weights))

@@ -20,10 +20,84 @@ from tests.support import QUICK, ROOT, blobs, lupi, rows, write_table
 ESTIMATORS = {getattr(package, name)._method: getattr(package, name) for name in package._estimators.__all__}
 
 
+class OwnTwins:
+    """scikit-learn's checks pass no privileged data, so each row stands in as its own twin."""
+
+    def fit(self, X, y):
+        if self._method == "domain-transfer":
+            return super().fit(X, y, Unpaired(X, y))
+        return super().fit(X, y, X)
+
+    def _scores(self, X, X_priv):
+        return super()._scores(X, X)
+
+
+def with_own_twins(estimator):
+    made = type(f"{estimator.__name__}WithOwnTwins", (OwnTwins, estimator), {"__module__": __name__})
+    globals()[made.__name__] = made  # For pickle.
+    return made
+
+
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("method", ESTIMATORS)
 def test_scikit_learns_own_checks(method):
-    check_estimator(ESTIMATORS[method]())
+    estimator = ESTIMATORS[method]
+    check_estimator(with_own_twins(estimator)(folds=1) if estimator._needs_privileged else estimator())
+
+
+@pytest.mark.parametrize("method", ESTIMATORS)
+def test_only_plain_methods_and_auto_fit_without_privileged_data(method):
+    x, y = blobs(0, per_class=10)
+    if method in ("svm", "svm-rank", "lmibpi-lb", "self-train", "auto"):
+        assert ESTIMATORS[method]().fit(x, y).score(x, y) > 0.7
+        return
+    with pytest.raises(ValueError, match="no X_priv"):
+        ESTIMATORS[method]().fit(x, y)
+
+
+def marked(labels, mark):
+    """The labels, with all but the first 30 replaced."""
+    return [*labels[:30].tolist(), *[mark] * (len(labels) - 30)]
+
+
+@pytest.mark.parametrize("estimator", [Svm, SvmPlus, Auto])
+@pytest.mark.parametrize(
+    ("kind", "mark", "container"),
+    [
+        *[(int, mark, list) for mark in (-1, None, np.nan, "?")],
+        *[(str, mark, np.array) for mark in ("", "NA", "nan", "?", "-1", None)],
+        (float, -1, np.array),
+        (float, np.nan, np.array),
+        (int, None, np.array),
+        (str, np.nan, pd.Series),
+        (str, -1, pd.Series),
+        (str, None, pd.Categorical),
+        (str, pd.NA, lambda labels: pd.Series(labels, dtype="string")),
+        (int, pd.NA, lambda labels: pd.Series(labels, dtype="Int64")),
+    ],
+)
+def test_every_mark_of_a_missing_label_is_unlabelled(estimator, kind, mark, container):
+    (x, classes), twins = blobs(0, per_class=20), blobs(1, per_class=20)[0]
+    y = container(marked(classes.astype(kind), mark))
+    model = estimator(folds=1).fit(x, y, twins)
+    expected = estimator(folds=1).fit(x, marked(classes.astype(str), ""), twins)
+    assert model.classes_.tolist() == [kind(0), kind(1), kind(2)]
+    assert np.array_equal(model.decision_function(x), expected.decision_function(x))
+    assert model.score(x, y) == (model.predict(x[:30]) == classes[:30].astype(kind)).mean()
+
+
+def test_minus_one_is_a_class_only_beside_one_alone():
+    x, classes = blobs(0, gap=9)
+    signs = Svm().fit(x, marked(np.where(classes == 0, -1, 1), None))
+    assert signs.classes_.tolist() == [-1, 1]
+    assert signs.score(x[::3], [-1] * 40) == 1
+    assert Svm().fit(x, classes).score(x[:2], [-1, 1]) == 1
+
+
+def test_unlabelled_rows_of_a_collection_are_left_out():
+    (x, y), other = blobs(0), blobs(1)[0]
+    holed = SvmMmd(folds=1).fit(x, y, other, marked(y, np.nan))
+    assert np.array_equal(holed.predict_proba(x), SvmMmd(folds=1).fit(x, y, other[:30], y[:30]).predict_proba(x))
 
 
 def assert_agrees(model, x, predictions):
@@ -71,6 +145,7 @@ def test_a_saved_model_checks_the_names_of_columns():
     lupi("train", "t.csv", "--repeats", 0, "-o", "out")
     model = package.load_model("out/model.lupi")
     assert_agrees(model, table, "out/predictions.csv")
+    assert model.score(table, marked(labels.astype(str), "NA")) == model.score(table[:30], labels[:30].astype(str))
     with pytest.raises(ValueError, match="order"):
         model.predict(table[list("hgfedcba")])
 
@@ -118,8 +193,6 @@ def test_mistakes_are_named():
     ]:
         with pytest.raises(ValueError, match=message):
             model.fit(x, y, *arguments)
-    with pytest.warns(UserWarning, match="fits svm instead"):
-        SvmMmd().fit(x, y)
     assert set(ESTIMATORS) == set(json.loads(_core.describe_methods()))
 
 

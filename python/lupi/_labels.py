@@ -1,0 +1,26 @@
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.utils.validation import column_or_1d
+
+from lupi import _core
+
+
+def split_labels(y: ArrayLike, classes: ArrayLike = ()) -> tuple[NDArray[np.bool_], NDArray[Any]]:
+    """Which rows have a label, by the command line's rule, and the labels of those rows.
+
+    Whether -1 is a class depends on the other labels, so a fitted model's `classes` count among them.
+    """
+    # NumPy would turn the numbers of [0, 1, "?"] into text.
+    column = column_or_1d(np.array(y, dtype=object) if isinstance(y, list | tuple) else y, warn=True)
+    texts = ["" if label is None else str(label) for label in [*column.tolist(), *np.asarray(classes).tolist()]]
+    labelled = np.array(_core.without_missing_marks(texts)[: len(column)], dtype=object) != ""
+
+    labels = column[labelled]
+    if labels.dtype != object:
+        return labelled, labels
+    if len({isinstance(label, str) for label in labels}) > 1:
+        raise ValueError("the labels mix text and numbers; give one or the other")
+    # The marks of missing labels may be all that kept these from having a type.
+    return labelled, np.array(labels.tolist())
