@@ -10,8 +10,8 @@ inline constexpr std::string_view kRenameTarget = "lupi.rename";
 
 /// Calls `visit` with each name of a value in the inputs or the outputs of a node.
 template <class Part, class Visit>
-void for_each_value_name(Part& part,
-                         const Visit& visit) {  // NOLINT(misc-no-recursion): parse_json limits the depth.
+// NOLINTNEXTLINE(misc-no-recursion): parse_json limits the depth.
+void for_each_value_name(Part& part, const Visit& visit) {
   if (!part.is_structured()) return;
   for (const char* const key : {"name", "as_name"}) {
     // Beside "arg" stands the name of an operator's parameter.
