@@ -8,6 +8,7 @@ extern "C" {
 #include "extract/descriptors/types.h"
 #include "extract/media/image.h"
 #include "extract/media/pictures.h"
+#include "extract/media/value_range.h"
 
 namespace lupi {
 namespace {
@@ -18,7 +19,9 @@ constexpr double kLeastContrast = 0.005;
 /// VLFeat's dense SIFT with a flat window, on the image blurred by a sixth of the bin size.
 class DenseSift final : public LocalDescriptor {
  public:
-  explicit DenseSift(Options options) : options_(std::move(options)) {}
+  explicit DenseSift(Options options) : options_(std::move(options)) {
+    RangeRule::from(options_);  // A malformed range stops the run now, and not at each file.
+  }
 
   Index width() const override { return kSiftWidth; }
 
@@ -72,7 +75,7 @@ ExtractorType dsift_type() {
                        Option::integer("size", "320", 32, 4096, "Larger pictures shrink to this longer side")};
   return {.name = "dsift",
           .help = "A bag of dense SIFT words",
-          .version = 1,
+          .version = 2,
           .reads = {InputKind::image, InputKind::video, InputKind::mesh},
           .options = encoding_options(1) + own + picture_options(),
           .make_descriptor = [](const RecipePart& part) -> std::unique_ptr<LocalDescriptor> {

@@ -3,16 +3,42 @@
 #include "extract/descriptors/types.h"
 #include "extract/media/network_input.h"
 #include "extract/media/pictures.h"
+#include "extract/media/value_range.h"
 #include "models/exported.h"
 #include "models/network.h"
 
 namespace lupi {
 namespace {
 
+constexpr int kNetworkVersion = 2;
 constexpr std::size_t kPicturesPerRun = 8;
 
 /// A JPEG decoded at this many times the network's resolution still gives features within cosine 0.999.
 constexpr double kOversampling = 2.9;
+
+/// The networks that timm and torchvision both publish, with the same tensor names and different preprocessing.
+constexpr std::array<std::string_view, 2> kTwoPublishers{"resnet18", "resnet50"};
+
+Option preprocessing_option() {
+  return Option::choice("preprocessing", {"auto", "timm", "torchvision", "torchvision-v2"},
+                        "With weights=FILE: whose resizing they were trained for");
+}
+
+/// The catalogue has timm's preprocessing. torchvision's IMAGENET1K_V1 weights resize to 256, and its V2 to 232.
+Architecture with_stated_preprocessing(Architecture architecture, const Options& options) {
+  const std::string stated = options.has("preprocessing") ? options.text("preprocessing") : "";
+  if (stated.starts_with("torchvision")) {
+    architecture.input.filter = Preprocessing::Filter::bilinear;
+    architecture.input.resize = stated == "torchvision" ? 256 : 232;
+  }
+  return architecture;
+}
+
+/// Batches take turns on a GPU, so that its memory does not grow with the number of threads that prepare them.
+std::mutex& device_turn() {
+  static std::mutex turn;
+  return turn;
+}
 
 /// One number, or one for each of red, green and blue, scaled from 0..1 to 0..255.
 std::array<float, 3> channel_values(const Options& options, const std::string& name) {
@@ -49,14 +75,21 @@ class NetworkFeatures final : public Extractor {
       fail<UsageError>("{0} has no published weights to fetch; give yours with {0}:weights=FILE",
                        architecture_.name);
     }
+    RangeRule::from(options_);  // A malformed range stops the run now, and not at each file.
+
     const Digest weights =
         options_.has("weights") ? context.file_digest(options_.text("weights")) : architecture_.weights.digest;
     identity_ = fmt::format("{} weights={}", part.identity(context.kind), weights.hex());
+    preprocessing_is_unknown_ = options_.has("preprocessing") && options_.text("preprocessing") == "auto" &&
+                                weights != architecture_.weights.digest;
   }
 
   std::string identity() const override { return identity_; }
   Block block() const override { return {FeatureKind::embedding, architecture_.width}; }
-  void prepare() const override { weights(); }
+  void prepare() const override {
+    require_known_preprocessing();
+    weights();
+  }
   std::size_t batch_size() const override {
     if (context_.kind != InputKind::image) return context_.kind == InputKind::video ? 3 : 1;
     return pictures_per_run();
@@ -98,11 +131,23 @@ class NetworkFeatures final : public Extractor {
                                    : fetch(architecture_.weights, context_.hub);
   }
 
+  void require_known_preprocessing() const {
+    if (!preprocessing_is_unknown_) return;
+    fail<ExtractorError>(
+        "{} does not say how its pictures were resized; add preprocessing=timm, preprocessing=torchvision or "
+        "preprocessing=torchvision-v2 to the recipe",
+        options_.text("weights"));
+  }
+
   std::size_t pictures_per_run() const { return context_.device == "cpu" ? kPicturesPerRun : 8 * kPicturesPerRun; }
 
   std::vector<float> run(const std::vector<float>& pixels) const {
     try {
-      return network().run(pixels, architecture_.input.crop);
+      const Network& loaded = network();  // First, so that a file of the wrong network is reported as that.
+      require_known_preprocessing();
+      std::unique_lock turn(device_turn(), std::defer_lock);
+      if (context_.device != "cpu") turn.lock();
+      return loaded.run(pixels, architecture_.input.crop);
     } catch (const Json::exception& error) {
       fail<ExtractorError>("{} is damaged: {:.200}", options_.text("weights"), error.what());
     } catch (const Error& error) {
@@ -129,13 +174,15 @@ class NetworkFeatures final : public Extractor {
   Options options_;
   ExtractorContext context_;
   std::string identity_;
+  bool preprocessing_is_unknown_ = false;
   mutable std::mutex loading_;
   mutable std::unique_ptr<Network> network_;
   mutable std::exception_ptr failure_;
 };
 
 std::unique_ptr<Extractor> make_network_features(const RecipePart& part, const ExtractorContext& context) {
-  return std::make_unique<NetworkFeatures>(part, context, find_named(architectures(), part.type->name, "network"));
+  const Architecture& published = find_named(architectures(), part.type->name, "network");
+  return std::make_unique<NetworkFeatures>(part, context, with_stated_preprocessing(published, part.options));
 }
 
 std::unique_ptr<Extractor> make_exported_features(const RecipePart& part, const ExtractorContext& context) {
@@ -159,7 +206,9 @@ std::vector<ExtractorType> network_types() {
   for (const Architecture& architecture : architectures()) {
     OptionList own{Option::path("weights", "A safetensors file, in place of the published weights")};
     if (!architecture.layers.empty()) own.push_back(Option::choice("layer", architecture.layers, "The feature"));
-    types.push_back({architecture.name, architecture.help, 1, reads, own + shared, make_network_features});
+    if (contains(kTwoPublishers, architecture.name)) own.push_back(preprocessing_option());
+    types.push_back(
+        {architecture.name, architecture.help, kNetworkVersion, reads, own + shared, make_network_features});
   }
   const OptionList stated{Option::path("weights", "A .pt2 file from torch.export.save"),
                           Option::integer("resize", "", 1, 4096,
@@ -167,8 +216,8 @@ std::vector<ExtractorType> network_types() {
                           Option::choice("filter", {"bilinear", "bicubic"}, "Pillow's filter for that"),
                           Option::text("mean", "", "Subtracted from values of 0 to 1, as R/G/B"),
                           Option::text("std", "", "What they are then divided by, as R/G/B")};
-  types.push_back({"exported", "Your own PyTorch network: its output, flattened", 1, reads, stated + shared,
-                   make_exported_features});
+  types.push_back({"exported", "Your own PyTorch network: its output, flattened", kNetworkVersion, reads,
+                   stated + shared, make_exported_features});
   return types;
 }
 

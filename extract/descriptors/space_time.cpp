@@ -87,7 +87,9 @@ class SpaceTime final : public LocalDescriptor {
         size_(options.integer("size")),
         cell_(options.integer("cell")),
         frames_(options.integer("length")),
-        scales_(options.integer("scales")) {
+        scales_(options.integer("scales")),
+        range_text_(options.text("range")),
+        range_(RangeRule::from(options)) {
     if (cell_ % kTile != 0) fail<UsageError>("cell is '{}', but must be a multiple of {}", cell_, kTile);
     if (2 * cell_ > size_) {
       fail<UsageError>("size={} is too small for cell={}", size_, cell_);
@@ -96,7 +98,7 @@ class SpaceTime final : public LocalDescriptor {
 
   Index width() const override { return 4L * kTimeCells * bins_; }
   std::string pass() const override {
-    return fmt::format("space-time {} {} {} {} {}", flow_, size_, cell_, frames_, scales_);
+    return fmt::format("space-time {} {} {} {} {} {}", flow_, size_, cell_, frames_, scales_, range_text_);
   }
 
   void describe(const Input& input, std::span<const Request> requests) const override {
@@ -127,14 +129,16 @@ class SpaceTime final : public LocalDescriptor {
       if (window.size() == kTimeCells) emitted = emit(*slab, window, true, requests) || emitted;
     };
 
-    read_frames(input, [&](const std::function<cv::Mat()>& decode) {
+    const auto add_frame = [&](const std::function<cv::Mat()>& decode) {
       cv::Mat grey;
       cv::cvtColor(decode(), grey, cv::COLOR_BGR2GRAY);
       grey = resized(grey, previous.empty() ? working_size(grey.size(), size_) : previous.size());
       if (!previous.empty()) add_step(previous, grey);
       if (frames_in_slab == frames_) close_slab();
       previous = grey;
-    });
+    };
+    read_frames(input, add_frame, range_);
+
     // A clip shorter than a block repeats its last cell, and one without motion is described everywhere.
     if (!slab) add_step(previous, previous);
     while (window.size() < kTimeCells) close_slab();
@@ -195,6 +199,8 @@ class SpaceTime final : public LocalDescriptor {
   int cell_;
   int frames_;
   int scales_;
+  std::string range_text_;
+  RangeRule range_;
 };
 
 ExtractorType space_time_type(std::string name, std::string help) {
@@ -202,10 +208,11 @@ ExtractorType space_time_type(std::string name, std::string help) {
                        Option::integer("size", "120", 32, 1080, "Frames are scaled to this shorter side"),
                        Option::integer("cell", "8", 4, 64, "Pixels in a cell's side, at the first scale"),
                        Option::integer("length", "3", 1, 32, "Frames in a cell"),
-                       Option::integer("scales", "3", 1, 4, "Scales; each adds the first cell size")};
+                       Option::integer("scales", "3", 1, 4, "Scales; each adds the first cell size"),
+                       range_option()};
   return {.name = std::move(name),
           .help = std::move(help),
-          .version = 1,
+          .version = 2,
           .reads = {InputKind::video},
           .options = encoding_options(3) + own,
           .make_descriptor = make_space_time};

@@ -1,6 +1,16 @@
+find_package(libheif REQUIRED GLOBAL)
 find_package(libjpeg-turbo 3 REQUIRED GLOBAL)
-find_package(OpenCV REQUIRED COMPONENTS videoio)
+find_package(OpenCV REQUIRED COMPONENTS videoio)  # Writes the demo's videos.
+find_package(TIFF 4.5 REQUIRED GLOBAL)
+find_path(FFMPEG_HEADERS libavformat/avformat.h REQUIRED)
+foreach(library avformat avcodec swscale avutil)
+  find_library(FFMPEG_${library} ${library} REQUIRED)
+  target_link_libraries(lupi_extract PRIVATE ${FFMPEG_${library}})
+endforeach()
 
-target_sources(lupi_extract PRIVATE flow.cpp formats.cpp image.cpp image_metadata.cpp libraries.cpp network_input.cpp
-  pictures.cpp video.cpp)
-target_link_libraries(lupi_extract PRIVATE libjpeg-turbo::turbojpeg ${OpenCV_LIBS})
+target_sources(lupi_extract PRIVATE
+  demuxer.cpp display.cpp flow.cpp formats.cpp frame_converter.cpp heif.cpp image.cpp image_metadata.cpp jpeg.cpp
+  label_mask.cpp libraries.cpp network_input.cpp opencv_pictures.cpp pictures.cpp raster.cpp recording.cpp tiff.cpp
+  tiff_samples.cpp value_range.cpp video.cpp)
+target_include_directories(lupi_extract SYSTEM PRIVATE ${FFMPEG_HEADERS})
+target_link_libraries(lupi_extract PRIVATE heif libjpeg-turbo::jpeg TIFF::TIFF ${OpenCV_LIBS})

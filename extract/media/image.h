@@ -3,17 +3,16 @@
 #include <opencv2/core.hpp>
 
 #include "extract/input.h"
+#include "extract/media/raster.h"
 
 namespace lupi {
-
-inline constexpr double kMaxPixels = 250e6;
 
 struct ImageRequest {
   std::optional<Region> region{};
   /// If positive, a JPEG may be decoded at a reduced size whose shorter side is at least this.
   int least_side = 0;
-  /// Leaves a 16-bit grey image as it is, for depth maps.
-  bool keep_depth = false;
+  /// The values to show as black and white, in place of those that the file states or uses.
+  std::optional<ValueRange> range{};
 };
 
 struct Picture {
@@ -26,8 +25,16 @@ struct Picture {
   explicit Picture(cv::Mat rgb) : pixels(std::move(rgb)), extent(pixels.size()), full_size(pixels.size()) {}
 };
 
-/// The picture as a viewer shows it: turned by its EXIF orientation, and composited on white.
+/// The picture as a viewer shows it: scaled to 8 bits, turned, and on a ground where it is transparent.
+/// Of a stack, the middle page.
 Picture decode_image(std::string_view bytes, const ImageRequest& request = {});
+
+/// The same for each page of a stack, or for the one picture of any other file.
+void for_each_page(std::string_view bytes, const ImageRequest& request,
+                   const std::function<void(const Picture&)>& visit);
+
+/// The first picture of a file, as it is stored.
+Raster decode_raster(std::string_view bytes);
 
 /// Scales to `size`, averaging where it shrinks.
 cv::Mat resized(const cv::Mat& image, cv::Size size);

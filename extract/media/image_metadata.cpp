@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "core/error.h"
+#include "core/text.h"
 
 namespace lupi {
 namespace {
@@ -59,6 +60,14 @@ ImageMetadata png_metadata(std::string_view bytes) {
     if (name == "tRNS" && grey) {
       metadata.transparent_grey = integer_at(bytes, at + 8, 2) * (bits < 8 ? 255 / ((1U << bits) - 1) : 1);
     }
+    if (name == "PLTE" && slice(bytes, at + 8, size).find_first_not_of('\0') == std::string_view::npos) {
+      metadata.black_palette = slice(bytes, at, 12 + size);
+    }
+    if (name == "tRNS") metadata.black_palette = {};  // It follows the palette.
+    if (name == "sBIT" && bits == 16) {
+      const auto significant = static_cast<int>(integer_at(bytes, at + 8, 1));
+      if (significant >= 1 && significant < 16) metadata.significant_bits = significant;
+    }
     at += 12 + size;
   }
   return metadata;
@@ -73,12 +82,41 @@ ImageMetadata webp_metadata(std::string_view bytes) {
   return {};
 }
 
+/// Only the longer headers have a mask for alpha, and it may be empty.
+ImageMetadata bmp_metadata(std::string_view bytes) {
+  return {.may_have_alpha = integer_at(bytes, 14, 4, false) >= 56 && integer_at(bytes, 66, 4) != 0};
+}
+
+/// The header is the magic number, the width, the height and the value of white, with comments among them.
+ImageMetadata netpbm_metadata(std::string_view bytes) {
+  constexpr std::size_t kLongestHeader = 4096;
+  std::vector<std::string_view> fields;
+  for (const std::string_view line : lines_of(bytes.substr(0, kLongestHeader))) {
+    for (const std::string_view word : words_of(line.substr(0, line.find('#')))) fields.push_back(word);
+    if (fields.size() >= 4) break;
+  }
+  if (fields.size() < 4 || fields[0] == "P1" || fields[0] == "P4") return {};
+
+  const double white = to_number(fields[3]).value_or(0);
+  const bool scaled_by_opencv = white < 255 && (fields[0] == "P2" || fields[0] == "P3");
+  if (white < 1 || white == 255 || white >= 65535 || scaled_by_opencv) return {};
+  return {.white = white};
+}
+
 }  // namespace
+
+bool is_webp(std::string_view bytes) { return bytes.starts_with("RIFF") && slice(bytes, 8, 4) == "WEBP"; }
+
+bool is_netpbm(std::string_view bytes) {
+  return bytes.size() > 1 && bytes[0] == 'P' && bytes[1] >= '1' && bytes[1] <= '6';
+}
 
 ImageMetadata read_image_metadata(std::string_view bytes) {
   if (is_jpeg(bytes)) return jpeg_metadata(bytes);
-  if (bytes.starts_with("\x89PNG")) return png_metadata(bytes);
-  if (bytes.starts_with("RIFF") && slice(bytes, 8, 4) == "WEBP") return webp_metadata(bytes);
+  if (is_png(bytes)) return png_metadata(bytes);
+  if (is_webp(bytes)) return webp_metadata(bytes);
+  if (is_bmp(bytes)) return bmp_metadata(bytes);
+  if (is_netpbm(bytes)) return netpbm_metadata(bytes);
   return {};
 }
 

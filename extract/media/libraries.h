@@ -6,7 +6,8 @@
 
 namespace lupi {
 
-/// Keeps OpenCV from starting threads of its own and from printing. Call it once, before any extraction.
+/// Keeps OpenCV from starting threads of its own, and it and FFmpeg from printing. Call it once, before any
+/// extraction.
 void prepare_vision_libraries();
 
 /// Names and versions.

@@ -7,6 +7,7 @@
 #include "extract/geometry/render.h"
 #include "extract/media/flow.h"
 #include "extract/media/image.h"
+#include "extract/media/value_range.h"
 #include "extract/media/video.h"
 
 namespace lupi {
@@ -33,12 +34,13 @@ struct FramePair {
 };
 
 /// Evenly spaced frames of a stream of unknown length: whenever too many are held, every other one is dropped.
-std::vector<FramePair> sample_frames(const Input& input, std::size_t wanted, bool with_next) {
+std::vector<FramePair> sample_frames(const Input& input, const RangeRule& range, std::size_t wanted,
+                                     bool with_next) {
   std::vector<FramePair> held;
   std::size_t stride = 1;
   std::size_t number = 0;
   cv::Size size;
-  read_frames(input, [&](const std::function<cv::Mat()>& decode) {
+  const auto hold = [&](const std::function<cv::Mat()>& decode) {
     const bool sampled = number++ % stride == 0;
     const bool follows = with_next && !held.empty() && held.back().next.empty();
     if (!sampled && !follows) return;
@@ -52,7 +54,9 @@ std::vector<FramePair> sample_frames(const Input& input, std::size_t wanted, boo
       held.resize((held.size() + 1) / 2);
       stride *= 2;
     }
-  });
+  };
+  read_frames(input, hold, range);
+
   if (with_next && held.size() > 1 && held.back().next.empty()) held.pop_back();
   std::vector<FramePair> chosen(wanted);
   for (std::size_t i = 0; i < wanted; ++i) chosen[i] = held[(2 * i + 1) * held.size() / (2 * wanted)];
@@ -68,7 +72,8 @@ cv::Mat converted(const cv::Mat& image, cv::ColorConversionCodes code) {
 void visit_video(const Input& input, const Options& options, const PictureVisitor& visit) {
   const bool use_flow = options.text("input") == "flow";
   OpticalFlow flow("dis");
-  for (const auto& [frame, next] : sample_frames(input, options.integer("frames"), use_flow)) {
+  for (const auto& [frame, next] :
+       sample_frames(input, RangeRule::from(options), options.integer("frames"), use_flow)) {
     visit(Picture(use_flow ? flow_image(flow(converted(frame, cv::COLOR_BGR2GRAY),
                                              converted(next.empty() ? frame : next, cv::COLOR_BGR2GRAY)))
                            : converted(frame, cv::COLOR_BGR2RGB)));
@@ -82,12 +87,15 @@ Option pooling_option() {
                         "Whether each view or frame is a sample, or their mean is; auto averages only frames");
 }
 
-OptionList picture_options() { return video_options() + mesh_options() + OptionList{pooling_option()}; }
+OptionList picture_options() {
+  return video_options() + mesh_options() + OptionList{range_option(), pooling_option()};
+}
 
 OptionList options_without_effect(InputKind kind) {
   OptionList options{pooling_option()};
   if (kind != InputKind::video) options = options + video_options();
   if (kind != InputKind::mesh) options = options + mesh_options();
+  if (kind == InputKind::mesh) options.push_back(range_option());
   return options;
 }
 
@@ -97,7 +105,9 @@ void for_each_picture(const Input& input, const Options& options, int least_side
   } else if (input.kind == InputKind::mesh) {
     render_views(load_mesh(input.files, options.text("up")), [&](const cv::Mat& view) { visit(Picture(view)); });
   } else {
-    visit(decode_image(read_file(input.files[0]), {input.region, least_side}));
+    const ImageRequest request{
+        .region = input.region, .least_side = least_side, .range = RangeRule::from(options).fixed};
+    for_each_page(read_file(input.files[0]), request, visit);
   }
 }
 

@@ -17,8 +17,8 @@ OptionList picture_options();
 /// Those of the above that do not change what is extracted from this kind of input.
 OptionList options_without_effect(InputKind kind);
 
-/// Calls `visit` for an image or its region, for each sampled frame or flow image of a video, or for each view of a
-/// mesh. Large photos may come reduced, to a shorter side of at least `least_side`.
+/// Calls `visit` for an image or its region, for each page of a stack, for each sampled frame or flow image of a
+/// video, or for each view of a mesh. Large photos may come reduced, to a shorter side of at least `least_side`.
 void for_each_picture(const Input& input, const Options& options, int least_side,
                       const std::function<void(const Picture&)>& visit);
 

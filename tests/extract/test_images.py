@@ -1,16 +1,30 @@
+import io
 import struct
 import zlib
 from pathlib import Path
 
 import numpy as np
+import pillow_heif
 import pytest
+import tifffile
 from PIL import Image, ImageOps
 
+from tests.extract.media_support import assert_alike
+from tests.extract.media_support import png_chunk as chunk
 from tests.support import QUICK, cosine, features, lupi, rows, write
+
+pillow_heif.register_heif_opener()
 
 # What undoes each EXIF orientation.
 STORED = {2: "FLIP_LEFT_RIGHT", 3: "ROTATE_180", 4: "FLIP_TOP_BOTTOM", 5: "TRANSPOSE", 6: "ROTATE_90"}
 STORED |= {7: "TRANSVERSE", 8: "ROTATE_270"}
+
+BEST_QUALITY = {
+    "jpg": {"quality": 100, "subsampling": 0},
+    "webp": {"lossless": True},
+    "avif": {"quality": 100, "subsampling": "4:4:4"},
+    "heic": {"quality": -1, "chroma": 444},
+}
 
 
 def voc(box, size=None):
@@ -19,24 +33,31 @@ def voc(box, size=None):
     return f"<annotation>{stated}<object><bndbox>{edges}</bndbox></object></annotation>"
 
 
+def encoded(image, format, **options):
+    stream = io.BytesIO()
+    image.save(stream, format, **options)
+    return stream.getvalue()
+
+
 @pytest.fixture
 def picture(drawn):
     Path("in").mkdir()
     return Image.open(drawn / "photos/triangle/triangle-000.jpg").crop((0, 0, 96, 80))
 
 
-@pytest.mark.parametrize("extension", ["jpg", "png", "webp", "tif"])
+@pytest.mark.parametrize("extension", ["jpg", "png", "webp", "tif", "avif", "heic"])
 @pytest.mark.parametrize("media", ["images", "boxes"])
 def test_all_eight_orientations_give_the_same_features(picture, extension, media):
     for code in range(1, 9):
         exif = Image.Exif()
         exif[0x0112] = code
         stored = picture.transpose(Image.Transpose[STORED[code]]) if code > 1 else picture
-        options = {"jpg": {"quality": 100, "subsampling": 0}, "webp": {"lossless": True}}.get(extension, {})
-        stored.save(f"in/{code}.{extension}", exif=exif, **options)
+        stored.save(f"in/{code}.{extension}", exif=exif.tobytes(), **BEST_QUALITY.get(extension, {}))
         write(f"in/{code}.xml", voc((10, 5, 60, 70), picture.size))
     found = np.stack(list(features("in", "--features", "resnet18", "--media", media).values()))
-    assert len(found) == 8 and cosine(found, found[0]).min() > (0.999 if extension == "jpg" else 0.999999)
+    assert len(found) == 8 and cosine(found, found[0]).min() > (
+        0.999999 if extension in ("png", "webp", "tif") else 0.999
+    )
 
 
 def test_every_box_format_gives_the_features_of_the_crop(picture):
@@ -92,8 +113,8 @@ def test_the_sample_pictures_look_as_in_a_viewer(data):
     folders = [data / "formats" / name for name in ("exif", "png", "images")]
     paths = [path for folder in folders for path in sorted(folder.iterdir()) if path.suffix not in ("", ".LICENSE")]
     # Pillow compares a transparent colour after it has changed the depth, and so misses it in the first three.
-    # OpenCV reads a 1-bit palette TIFF as grey.
-    others = ("tbbn0g04", "tbbn2c16", "tbgn2c16", "multipage")
+    # The fourth is a stack, and the fifth uses a hundredth of its range.
+    others = ("tbbn0g04", "tbbn2c16", "tbgn2c16", "multipage", "16bit.cropped")
     assert_as_viewed([path for path in paths if path.stem not in others], 0.99)
     for path in (data / "formats/images").glob("*.*"):  # Some differ only in their extension.
         write(f"others/{path.suffix[1:]}-{path.name}", path.read_bytes())
@@ -110,20 +131,24 @@ def test_tiny_and_thin_pictures_work(picture, recipe):
 
 
 def png_header(width, height):
-    def chunk(name, body):
-        return struct.pack(">I", len(body)) + name + body + struct.pack(">I", zlib.crc32(name + body))
-
     head = chunk(b"IHDR", struct.pack(">IIBBBBB", width, height, 8, 2, 0, 0, 0))
     return b"\x89PNG\r\n\x1a\n" + head + chunk(b"IDAT", zlib.compress(bytes(99))) + chunk(b"IEND", b"")
 
 
-def test_broken_pictures_are_listed_with_their_reason(photos):
+def test_broken_pictures_are_listed_with_their_reason(photos, picture):
+    progressive = encoded(picture, "jpeg", progressive=True)
     jpeg = (photos / "cross/cross-000.jpg").read_bytes()
     size_at = jpeg.index(b"\xff\xc0") + 5
     expected = {
         write(photos / "cross/empty.jpg", b""): "empty",
         write(photos / "cross/cut.jpg", jpeg[: len(jpeg) * 3 // 4]): "truncated",
         write(photos / "cross/short.png", png_header(9, 9)[:-20]): "truncated",
+        write(photos / "cross/warned.jpg", jpeg[:20] + b"stray" + jpeg[20 : len(jpeg) // 2]): "truncated",
+        write(photos / "cross/zeros.jpg", jpeg[: len(jpeg) // 2] + bytes(20 * len(jpeg))): "truncated",
+        write(photos / "cross/scans.jpg", progressive[: progressive.rindex(b"\xff\xc4")]): "truncated",
+        write(photos / "cross/part.tif", encoded(picture, "tiff")[:9000]): "truncated TIFF",
+        write(photos / "cross/phone.heic", encoded(picture, "heif")[:-300]): "truncated HEIC",
+        write(photos / "cross/wavelets.jp2", encoded(picture, "jpeg2000")): "convert it to PNG",
         write(photos / "cross/page.jpg", "<html>Not found</html>"): "not an image",
         write(photos / "cross/huge.png", png_header(20000, 20000)): "250 megapixels",
         write(photos / "cross/vast.jpg", jpeg[:size_at] + b"\xf0\x00" * 2 + jpeg[size_at + 4 :]): "250 megapixels",
@@ -133,3 +158,122 @@ def test_broken_pictures_are_listed_with_their_reason(photos):
     assert len(reasons) == len(expected)
     for path, reason in expected.items():
         assert reason in reasons[path.name]
+
+
+def test_a_jpeg_that_lacks_only_its_end_marker_is_whole(picture):
+    for name, options in {
+        "plain": {},
+        "scans": {"progressive": True},
+        "restarts": {"restart_marker_rows": 1},
+    }.items():
+        jpeg = encoded(picture, "jpeg", **options)
+        write(f"in/{name}.jpg", jpeg[:-2])
+        write(f"twins/{name}.jpg", jpeg)
+    assert_alike("in", "twins")
+
+
+def test_heic_avif_and_tiff_decode_under_any_extension(picture):
+    for format, extension in [("heif", "heic"), ("avif", "avif"), ("tiff", "tif")]:
+        content = encoded(picture, format, **BEST_QUALITY.get(extension, {}))
+        for name in (f"{format}.{extension}", f"{format}-misnamed.jpg"):
+            write(f"in/{name}", content)
+            write(f"twins/{Path(name).stem}.png", encoded(picture, "png"))
+    assert_alike("in", "twins", 0.999)
+
+
+def test_tiffs_of_every_layout_show_their_first_three_bands(picture):
+    rgb = np.asarray(picture)
+    extra = np.dstack([rgb, rgb[::-1]])
+    tifffile.imwrite("in/tiles.tif", rgb, tile=(32, 64), compression="zlib")
+    tifffile.imwrite(
+        "in/planes.tif", rgb.transpose(2, 0, 1), photometric="rgb", planarconfig="separate", rowsperstrip=7
+    )
+    tifffile.imwrite("in/big-endian.tif", rgb.astype("u2") * 257, byteorder=">", bigtiff=True)
+    tifffile.imwrite("in/floats.tif", rgb / 255, photometric="rgb")
+    tifffile.imwrite("in/infrared.tif", extra[..., :4], photometric="rgb", extrasamples=["unspecified"])
+    tifffile.imwrite("in/six-bands.tif", extra, photometric="minisblack", planarconfig="contig")
+    picture.convert("CMYK").save("in/inks.tif")
+    with tifffile.TiffWriter("in/pyramid.tif") as pyramid:
+        pyramid.write(rgb[::8, ::8], subfiletype=1)
+        pyramid.write(rgb)
+        pyramid.write(rgb[::2, ::2])
+    for path in Path("in").iterdir():
+        write(f"twins/{path.stem}.png", encoded(picture, "png"))
+
+    ink = rgb[..., 0] < 100
+    colours = np.array([[200, 0, 0], [0, 0, 200]], "u1")
+    # No writer at hand makes a 1-bit palette TIFF, so its directory is spelled out: tag, type, count and value.
+    pixels = np.packbits(ink, axis=1).tobytes()
+    tags = [(256, 3, 1, ink.shape[1]), (257, 3, 1, ink.shape[0]), (258, 3, 1, 1), (262, 3, 1, 3)]
+    tags += [(273, 4, 1, 20), (279, 4, 1, len(pixels)), (320, 3, 6, 8)]
+    directory = struct.pack("<H", len(tags)) + b"".join(struct.pack("<HHII", *tag) for tag in tags) + bytes(4)
+    palette = (colours.T.astype("<u2") * 257).tobytes()
+    write("in/one-bit.tif", b"II*\0" + struct.pack("<I", 20 + len(pixels)) + palette + pixels + directory)
+    Image.fromarray(colours[ink.astype(int)]).save("twins/one-bit.png")
+    tifffile.imwrite("in/fax.tif", ink, photometric="miniswhite")
+    Image.fromarray(~ink).save("twins/fax.png")
+    assert_alike("in", "twins")
+
+
+def test_alpha_counts_only_where_the_file_calls_it_that(picture):
+    rgb = np.asarray(picture)
+    alpha = np.broadcast_to(np.linspace(0, 255, rgb.shape[1]).astype("u1"), rgb.shape[:2])
+    multiplied = (rgb * (alpha[..., None] / 255)).round().astype("u1")
+    tifffile.imwrite("in/straight.tif", np.dstack([rgb, alpha]), extrasamples=["unassalpha"])
+    tifffile.imwrite("in/multiplied.tif", np.dstack([multiplied, alpha]), extrasamples=["assocalpha"])
+    clear = Image.fromarray(np.dstack([rgb, alpha]))
+    clear.save("in/phone.heic", **BEST_QUALITY["heic"])
+    on_white = Image.alpha_composite(Image.new("RGBA", clear.size, "white"), clear).convert("RGB")
+    for path in Path("in").iterdir():
+        write(f"twins/{path.stem}.png", encoded(on_white, "png"))
+
+    padded = np.dstack([rgb[::-1, :, ::-1], 0 * alpha]).tobytes()
+    header = struct.pack("<IiiHHII16xIII", 40, *picture.size, 1, 32, 3, len(padded), 0xFF0000, 0xFF00, 0xFF)
+    write("in/padded.bmp", b"BM" + struct.pack("<I4xI", 66 + len(padded), 66) + header + padded)
+    picture.save("twins/padded.png")
+    assert_alike("in", "twins", 0.998)
+
+
+def test_white_art_lies_on_black_unless_it_has_an_outline():
+    plain = Image.new("RGBA", (64, 64))
+    plain.paste("white", (10, 10, 50, 40))
+    outlined = Image.new("RGBA", (64, 64))
+    outlined.paste("navy", (9, 9, 51, 41))
+    outlined.alpha_composite(plain)
+    for name, art, ground in [("plain", plain, "black"), ("outlined", outlined, "white")]:
+        write(f"in/{name}.png", encoded(art, "png"))
+        write(f"twins/{name}.png", encoded(Image.alpha_composite(Image.new("RGBA", art.size, ground), art), "png"))
+    assert_alike("in", "twins")
+
+
+@pytest.mark.parametrize("gain", [1, 9])
+def test_the_pages_of_a_stack_are_views_on_one_scale(picture, gain):
+    grey = np.asarray(ImageOps.autocontrast(picture.convert("L")))
+    pages = np.stack([0 * grey, grey // 4, grey, grey // 2, grey // 3])
+    tifffile.imwrite("stack.tif", pages if gain == 1 else pages.astype("u2") * gain)
+    for number, page in enumerate(pages):
+        Image.fromarray(page).save(f"in/{number}.png")
+    found, expected = (list(features(source, "--features", "resnet18").values()) for source in ("stack.tif", "in"))
+    assert len(found) == 5 and cosine(np.stack(found), np.stack(expected)).min() > 0.9999
+
+
+def test_own_resnet_weights_need_their_preprocessing_named(picture):
+    import torch
+    import torchvision
+    from safetensors.torch import save_file
+
+    torch.manual_seed(0)
+    network = torchvision.models.resnet18().eval()
+    save_file(network.state_dict(), "own.safetensors")
+    network.fc = torch.nn.Identity()
+    picture.save("in/a.png")
+    recipe = "resnet18:weights=own.safetensors"
+    assert "preprocessing=torchvision" in lupi("extract", "in", "--features", recipe, status=1).stderr
+
+    for name, weights in [
+        ("torchvision", torchvision.models.ResNet18_Weights.IMAGENET1K_V1),
+        ("torchvision-v2", torchvision.models.ResNet50_Weights.IMAGENET1K_V2),
+    ]:
+        expected = network(weights.transforms()(picture)[None]).detach().numpy()[0]
+        found = features("in", "--features", f"{recipe},preprocessing={name}")["a"]
+        assert np.linalg.norm(found - expected) < 1e-3 * np.linalg.norm(expected)
