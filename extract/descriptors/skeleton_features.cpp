@@ -175,7 +175,7 @@ template <Describe describe, FeatureKind kind>
 ExtractorType skeleton_type(std::string name, std::string help, const OptionList& own) {
   return {std::move(name),
           std::move(help),
-          1,
+          2,
           {InputKind::skeleton},
           own + skeleton_options(),
           [](const RecipePart& part, const ExtractorContext&) -> std::unique_ptr<Extractor> {

@@ -9,6 +9,7 @@
 #include <map>
 
 #include "extract/extractor.h"
+#include "extract/formats.h"
 #include "extract/geometry/render.h"
 #include "extract/media/image.h"
 
@@ -163,6 +164,8 @@ void stand_upright(Mesh& mesh, const std::string& up) {
 }
 
 }  // namespace
+
+std::vector<Format> mesh_formats() { return {{"mesh", FileType::mesh, ".obj .off .ply .stl .gltf .glb .dae"}}; }
 
 std::vector<fs::path> mesh_companions(const fs::path& mesh) {
   static const std::map<std::string, boost::regex> references{

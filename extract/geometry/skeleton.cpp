@@ -5,8 +5,6 @@
 namespace lupi {
 namespace {
 
-constexpr std::size_t kMostPeople = 32;
-
 float pose_size(const Pose& pose) {
   float seen = 0;
   float typical = 0;

@@ -64,7 +64,10 @@ using Frames = std::vector<std::vector<Pose>>;
 /// One person, frame by frame.
 using Track = std::vector<Pose>;
 
-inline Pose unknown_pose() { return Pose::Constant(std::numeric_limits<float>::quiet_NaN()); }
+inline constexpr std::size_t kMostPeople = 32;  ///< In one frame.
+inline constexpr float kUnknownCoordinate = std::numeric_limits<float>::quiet_NaN();
+
+inline Pose unknown_pose() { return Pose::Constant(kUnknownCoordinate); }
 
 /// Sets the neck and the pelvis from the measured joints.
 void derive_joints(Pose& pose);

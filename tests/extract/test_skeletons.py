@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -17,6 +18,7 @@ PLACES = {
     "ntu": ([3, 4, 8, 5, 9, 6, 10, 12, 16, 13, 17, 14, 18], 25),
     "openpose": ([0, 5, 2, 6, 3, 7, 4, 12, 9, 13, 10, 14, 11], 25),
     "coco": ([0, *range(5, 17)], 17),
+    "azure": ([26, 5, 12, 6, 13, 7, 14, 18, 22, 19, 23, 20, 24], 32),
     "mediapipe": ([0, *range(11, 17), *range(23, 29)], 33),
 }
 RECIPES = ["joint-trajectory", "joint-histogram", "pose-pair"]
@@ -136,3 +138,144 @@ def test_empty_frames_at_either_end_change_nothing():
     write("clips/padded.csv", "\n".join([header, *nobody, *lines, *nobody[:2]]))
     found = features("clips")
     assert np.array_equal(found["plain"], found["padded"])
+
+
+def assert_all_equal_the_named_clip(clip, count, recipe="joint-trajectory"):
+    write("plain/named.csv", named_csv(clip))
+    expected = features("plain")["named"]
+    found = features("in", "--features", recipe, "--strict")
+    assert len(found) == count
+    assert [name for name, vector in found.items() if not np.allclose(vector, expected, atol=1e-3)] == []
+
+
+def save(name, array):
+    np.save(write(f"in/{name}.npy", b""), array)
+
+
+def refusal(recipe="joint-trajectory"):
+    """What a run on the folder says, with the reasons of the files that it skipped."""
+    said = lupi("extract", "in", "--features", recipe, "-o", "out", status=1).stderr
+    return said + Path("out/skipped.csv").read_text()
+
+
+def with_scores(joints, low=0.3):
+    scores = np.random.default_rng(0).uniform(low, 1, joints.shape[:-1])
+    return np.concatenate([joints[..., :2], scores[..., None]], axis=-1)
+
+
+def test_a_third_value_is_a_confidence_in_pixels_and_in_shares(clip):
+    joints = placed(clip, "coco")
+    shares = joints / joints.max()
+    save("pixels", with_scores(joints))
+    save("shares", with_scores(shares))
+    save("sure", with_scores(shares, low=0.97))
+    save("centred", with_scores(shares - 0.501))
+    save("visibility", shares + [0, 0, 2])
+    save("rows", with_scores(shares).reshape(len(clip), -1))
+    save("batched", with_scores(shares)[:, None, None])
+    assert_all_equal_the_named_clip(clip, 7)
+
+
+def test_a_depth_between_zero_and_one_stays_a_depth(clip):
+    clip = clip / clip.max()
+    clip[..., 2] = 0.3 + 0.4 * clip[..., 0]
+    save("coco", placed(clip, "coco"))
+    save("kinect", placed(clip, "ntu"))
+    assert_all_equal_the_named_clip(clip, 2)
+
+
+def test_y_first_is_refused_until_the_option_says_so(clip):
+    joints = with_scores(placed(clip, "coco")[..., [1, 0]])
+    save("movenet", joints)
+    write("in/numbered.csv", lines(np.c_[range(len(clip)), np.zeros(len(clip)), joints.reshape(len(clip), -1)]))
+    assert refusal().count("axes=yx") >= 2
+    assert_all_equal_the_named_clip(clip, 2, "joint-trajectory:axes=yx")
+
+
+def test_z_up_is_refused_until_the_option_says_so(clip):
+    clip[..., 2] = 0.2 * clip[..., 0]
+    save("mocap", placed(clip, "ntu")[..., [0, 2, 1]] * [1, -1, -1])
+    assert "axes=xzy" in refusal()
+    assert_all_equal_the_named_clip(clip, 1, "joint-trajectory:axes=xzy")
+
+
+def test_people_and_frames_come_in_any_order(clip):
+    person = placed(clip, "coco")[..., :2]
+    pair = np.stack([person, 0.5 * person + [300, 0]])
+    save("alone", person[None])
+    save("padded", np.stack([person, 0 * person]))
+    save("people-first", pair)
+    save("frames-first", pair.swapaxes(0, 1))
+    save("shuffled", np.stack([frame[:: (-1) ** t] for t, frame in enumerate(pair.swapaxes(0, 1))]))
+    save("st-gcn", np.stack([placed(clip, "ntu"), 0 * placed(clip, "ntu")]).transpose(3, 1, 2, 0))
+    assert_all_equal_the_named_clip(clip, 6)
+
+
+def test_an_unsure_order_of_people_and_frames_is_refused(clip):
+    clip = clip[:6] + np.arange(6)[:, None, None] * [200, 0, 0]
+    save("leaps", placed(clip, "coco")[None, ..., :2])
+    assert "first=people" in refusal()
+    assert_all_equal_the_named_clip(clip, 1, "joint-trajectory:first=people")
+
+
+def test_a_placeholder_is_a_missing_joint(clip):
+    clip[5, 5] = (clip[4, 5] + clip[6, 5]) / 2
+    for name, placeholder in {"minus-one": -1, "far": -9999, "nan": np.nan}.items():
+        joints = placed(clip, "coco")
+        joints[5, 9] = placeholder
+        save(name, joints[..., :2])
+        save(name + "-3d", joints)
+    assert_all_equal_the_named_clip(clip, 6)
+
+
+def test_tables_as_other_tools_write_them(clip):
+    frames = np.arange(len(clip))
+    scored = np.c_[frames, with_scores(clip).reshape(len(clip), -1)]
+    parts, axes = [name for name in NAMES for _ in range(3)], ["x", "y", "likelihood"] * 13
+    header = [["scorer"] + ["net"] * 39, ["bodyparts", *parts], ["coords", *axes]]
+    write("in/deeplabcut.csv", lines(header) + lines(scored))
+    header = [row + row[1:] for row in header]
+    header.insert(1, ["individuals"] + ["absent"] * 39 + ["present"] * 39)
+    write("in/individuals.csv", lines(header) + "".join(f"{row[0]}{',' * 40}" + lines([row[1:]]) for row in scored))
+
+    azure, body = placed(clip, "azure"), placed(clip, "mediapipe")[..., :2]
+    long = [(t, j, *azure[t, j]) for t in frames for j in range(32)]
+    write("in/long.csv", "frame,landmark_id,x,y,z\n" + "".join(f"{t},{j},{x},{y},{z}\n" for t, j, x, y, z in long))
+    sets = {"pose": 33, "right_hand": 21, "face": 40}
+    header = [f"{axis}_{part}_{j}" for part, count in sets.items() for j in range(count) for axis in "xy"]
+    write("in/holistic.csv", lines([header]) + lines(np.pad(body, [(0, 0), (0, 61), (0, 0)], constant_values=7)))
+    kept = PLACES["mediapipe"][0]
+    write("in/subset.csv", lines([[f"{axis}{j}" for j in kept for axis in "xy"]]) + lines(body[:, kept]))
+    # With its frame's number, a row of 25 points is as long as one of 17 points with a third value.
+    write("in/counted.csv", lines(np.c_[frames, placed(clip, "openpose")[..., :2].reshape(len(clip), -1)]))
+    assert_all_equal_the_named_clip(clip, 6)
+
+
+def test_an_upper_body_keeps_openposes_order(clip):
+    clip[:, 7:] = np.nan
+    joints = np.zeros((len(clip), 25, 3))
+    joints[:, PLACES["openpose"][0][:7]] = clip[:, :7] + [0, 0, 0.9]
+    for t, frame in enumerate(joints):
+        write(
+            f"in/a_{t:012}_keypoints.json", json.dumps({"people": [{"pose_keypoints_2d": frame.ravel().tolist()}]})
+        )
+    save("array", joints)
+    assert_all_equal_the_named_clip(clip, 2)
+
+
+def test_joints_that_are_not_a_bodys_are_refused(clip):
+    header = [f"part{chr(97 + j)}_{axis}" for j in range(17) for axis in "xy"]
+    write("in/animal.csv", lines([header]) + lines(placed(clip, "coco")[..., :2]))
+    write("in/twice.csv", "joint,x,y\n" + "head,1,2\nleft_wrist,3,4\n" * 2)
+    said = refusal()
+    assert "such as left_wrist_x" in said and "column named frame" in said
+
+
+def test_a_labelled_pose_in_each_row_is_a_table(clip):
+    poses = placed(np.tile(clip, (8, 1, 1)), "mediapipe").reshape(-1, 99)
+    header = ",".join(f"{axis}{j}" for j in range(1, 34) for axis in "xyz")
+    write(
+        "t.csv", f"class,{header}\n" + "".join(f"{'ab'[i > 90]}," + lines([pose]) for i, pose in enumerate(poses))
+    )
+    found = features("t.csv")
+    assert len(found) == len(poses) and len(next(iter(found.values()))) == 99

@@ -1,0 +1,182 @@
+// The skeleton formats, and how what they record becomes upright poses.
+
+#include "extract/geometry/coco.h"
+#include "extract/geometry/skeleton_files/readers.h"
+
+namespace lupi {
+namespace {
+
+bool is_coco_keypoints(const FileHead& head) { return coco_content(head) == CocoContent::keypoints; }
+
+Recorded refuse_many_stills(const std::vector<fs::path>& /*files*/, const Options& /*options*/) {
+  fail("a COCO file holds many items; give it as a source of its own");
+}
+
+/// Nothing in an array says that it is a skeleton, so it is a table unless it is asked for as one.
+bool claim_no_array(const FileHead& /*head*/) { return false; }
+
+/// The last format with an extension is the one that reads, or refuses, a file that no sniffer claims.
+const std::vector<ReadableFormat<SkeletonReader>>& readable_skeleton_formats() {
+  static const std::vector<ReadableFormat<SkeletonReader>> all{
+      {{"NTU RGB+D", FileType::skeleton, ".skeleton"}, read_ntu},
+      {{"COCO keypoints", FileType::keypoints, ".json", is_coco_keypoints}, refuse_many_stills},
+      {{"OpenPose", FileType::pose_frame, ".json", is_openpose}, read_openpose},
+      {{"array of joints", FileType::skeleton, ".npy .npz .mat", claim_no_array}, read_joint_array},
+      {{"lines of numbers", FileType::skeleton, ".txt", is_number_lines}, read_number_lines},
+      {{"DeepLabCut", FileType::skeleton, ".csv", is_deeplabcut}, read_deeplabcut},
+      {{"table of joints", FileType::skeleton, ".csv .tsv .txt", is_joint_table}, read_joint_table}};
+  return all;
+}
+
+Recorded read_recorded(const std::vector<fs::path>& files, const Options& options) {
+  FileHead head = FileHead::read(files[0]);
+  if (trim(head.bytes).empty()) fail("the file is empty");
+  if (file_type_by_name(files[0].native()) == FileType::unknown) head.extension = ".csv";
+  SkeletonReader* const read = reader_for(readable_skeleton_formats(), head);
+  if (read == nullptr) fail("skeletons are not read from {} files", head.extension);
+  return read(files, options);
+}
+
+JointLayout layout_for(const Recorded& recorded, const std::string& name) {
+  if (recorded.layout) return *recorded.layout;
+  if (name != "auto") return find_named(joint_layouts(), name, "joint layout");
+
+  Index joints = 0;
+  for (const auto& people : recorded.frames) {
+    if (std::ranges::any_of(people, is_seen)) joints = people[0].rows();
+  }
+  if (joints == 0) fail("no person in any frame");
+  const LayoutFilter large_enough = [&](const JointLayout& layout) { return layout.joints >= joints; };
+  LayoutFit fit =
+      most_human_layout(recorded.frames, recorded.some_joints_left_out ? large_enough : recorded.possible_layouts);
+  if (fit.layout == nullptr) fit = most_human_layout(recorded.frames);
+  if (fit.layout == nullptr)
+    fail("no known layout has {} joints; save them as CSV with columns such as left_wrist_x", joints);
+  return *fit.layout;
+}
+
+Frames poses_in_layout(const Recorded& recorded, const JointLayout& layout) {
+  Frames frames(recorded.frames.size());
+  for (std::size_t t = 0; t < frames.size(); ++t) {
+    for (const Features& joints : recorded.frames[t]) {
+      if (recorded.some_joints_left_out ? joints.rows() > layout.joints : joints.rows() != layout.joints) {
+        fail("frame {} has {} joints, and the layout {} has {}", t + 1, joints.rows(), layout.name, layout.joints);
+      }
+      frames[t].push_back(pose_in_layout(joints, layout));
+    }
+  }
+  return frames;
+}
+
+/// For each pose, the way from the pelvis to the head, as far as it is known.
+std::vector<Eigen::RowVector3f> spines_of(const Frames& frames) {
+  std::vector<Eigen::RowVector3f> spines;
+  for (const auto& people : frames) {
+    for (const Pose& pose : people) {
+      Eigen::RowVector3f spine = Eigen::RowVector3f::Zero();
+      for (const Bone& bone : {kBones[0], kBones[1]}) {
+        const Eigen::RowVector3f step = pose.row(bone.to) - pose.row(bone.from);
+        if (!step.hasNaN()) spine += step;
+      }
+      if (!spine.isZero(0)) spines.push_back(spine);
+    }
+  }
+  return spines;
+}
+
+/// Refuses people who lie throughout in just the way that they would if the axes were in another usual order.
+void check_axes(const Frames& frames, const Recorded& recorded, const JointLayout& layout) {
+  constexpr double kThroughout = 0.8;  // Of the poses. Somebody who falls or gets up is upright for longer.
+  const std::vector<Eigen::RowVector3f> spines = spines_of(frames);
+  const auto throughout = [&](const auto& test) {
+    return static_cast<double>(std::ranges::count_if(spines, test)) >
+           kThroughout * static_cast<double>(spines.size());
+  };
+
+  // Rows count from the top, so with y first a standing person's head is towards the left.
+  const bool from_detector = recorded.unnamed_axes && layout.source == JointLayout::Source::detector;
+  if (from_detector && throughout([](const auto& spine) { return -spine.x() > std::abs(spine.y()); })) {
+    fail(
+        "the person lies down, or y comes before x, as in MoveNet; give the extractor axes=xy or axes=yx, or add a "
+        "header with columns such as nose_x");
+  }
+  // MediaPipe's depths are guesses, and often longer than the body.
+  constexpr float kSteep = 3;
+  const auto along_z = [](const Eigen::RowVector3f& spine) { return spine.z() > kSteep * spine.head<2>().norm(); };
+  if (layout.name != "mediapipe" && throughout(along_z)) {
+    fail("the person lies down, or z points up; give the extractor axes=xyz, or axes=xzy if z is up");
+  }
+}
+
+bool heads_are_below_hips(const Frames& frames) {
+  double rise = 0;
+  for (const Eigen::RowVector3f& spine : spines_of(frames)) rise += spine.y();
+  return rise < 0;
+}
+
+/// Replaces each joint by its product with a matrix.
+void transform_poses(Frames& frames, const Eigen::Matrix3f& matrix) {
+  for (auto& people : frames) {
+    for (Pose& pose : people) pose = (pose * matrix).eval();
+  }
+}
+
+void reorder_axes(Frames& frames, const std::string& axes) {
+  if (axes == "auto") return;
+  Eigen::Matrix3f matrix = Eigen::Matrix3f::Zero();
+  for (Index i = 0; i < std::ssize(axes); ++i) matrix(i, axes[i] - 'x') = 1;
+  if (axes == "xzy") matrix(1, 2) = -1;  // A turn, and not a mirror image.
+  transform_poses(frames, matrix);
+}
+
+void cut_to_interval(Frames& frames, const Interval& interval) {
+  if (interval.seconds) fail("a skeleton has no frame rate; give start and end as frame numbers");
+  const auto count = static_cast<double>(frames.size());
+  if (interval.end > 0) frames.resize(static_cast<std::size_t>(std::min(interval.end, count)));
+  const double skipped = std::clamp(interval.start - 1, 0.0, static_cast<double>(frames.size()));
+  frames.erase(frames.begin(), frames.begin() + static_cast<Index>(skipped));
+}
+
+}  // namespace
+
+std::vector<Format> skeleton_formats() { return without_readers(readable_skeleton_formats()); }
+
+OptionList skeleton_options() {
+  Strings layouts{"auto"};
+  for (const JointLayout& layout : joint_layouts()) layouts.emplace_back(layout.name);
+  return {Option::choice("layout", layouts,
+                         "How unnamed joints are numbered; auto goes by their count and by bone lengths"),
+          Option::choice(
+              "axes", {"auto", "xy", "yx", "xyz", "yxz", "xzy"},
+              "The order of a joint's coordinates, with y vertical; after two, a third value is a confidence"),
+          Option::choice("y", {"auto", "up", "down"},
+                         "Where y points; auto goes by the format, else keeps heads above hips"),
+          Option::choice("first", {"auto", "frames", "people", "coordinates"},
+                         "The first axis of an array with four; auto goes by how the poses change")};
+}
+
+Frames read_skeleton(const Input& input, const Options& options) {
+  const std::string& y = options.text("y");
+  Frames frames;
+  bool image_coordinates = true;
+  if (input.files.empty() || !input.poses.empty()) {
+    frames.emplace_back();
+    for (std::size_t at = 0; at < input.poses.size(); at += Pose::SizeAtCompileTime)
+      frames[0].emplace_back(&input.poses[at]);
+  } else {
+    const Recorded recorded = read_recorded(input.files, options);
+    const JointLayout layout = layout_for(recorded, options.text("layout"));
+    frames = poses_in_layout(recorded, layout);
+    image_coordinates = recorded.image_coordinates;
+    // Whoever states where y points has said that people may lie.
+    if (options.text("axes") == "auto" && y == "auto") check_axes(frames, recorded, layout);
+  }
+
+  reorder_axes(frames, options.text("axes"));
+  const bool y_down = y == "auto" ? image_coordinates || heads_are_below_hips(frames) : y == "down";
+  if (y_down) transform_poses(frames, Eigen::Vector3f(1, -1, 1).asDiagonal());
+  cut_to_interval(frames, input.interval);
+  return frames;
+}
+
+}  // namespace lupi
