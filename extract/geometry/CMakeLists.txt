@@ -8,5 +8,7 @@ target_sources(lupi_extract PRIVATE
   skeleton.cpp skeleton_reading.cpp
   skeleton_files/joint_names.cpp skeleton_files/json.cpp skeleton_files/layouts.cpp skeleton_files/table.cpp
   skeleton_files/text.cpp skeleton_files/unnamed.cpp
-  mesh.cpp render.cpp)
+  mesh.cpp render.cpp
+  mesh_files/companions.cpp mesh_files/imported.cpp mesh_files/off.cpp mesh_files/origin.cpp mesh_files/ply_header.cpp
+  mesh_files/polygon.cpp)
 target_link_libraries(lupi_extract PRIVATE assimp::assimp pugixml::pugixml)

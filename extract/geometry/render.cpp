@@ -36,7 +36,19 @@ class Canvas {
       const cv::Vec3f turned = rotation * vertex.position * kRadius;
       screen_.emplace_back(kCanvasSide / 2.0F + turned[0], kCanvasSide / 2.0F - turned[1], turned[2]);
     }
-    for (const Mesh::Triangle& triangle : mesh.triangles) draw(triangle);
+
+    // What can be seen through is laid over the rest, from the back to the front.
+    std::vector<std::pair<float, std::size_t>> translucent;
+    for (std::size_t i = 0; i < mesh.triangles.size(); ++i) {
+      const auto& [corners, material] = mesh.triangles[i];
+      if (mesh.materials[material].opacity < 1) {
+        translucent.emplace_back(screen_[corners[0]][2] + screen_[corners[1]][2] + screen_[corners[2]][2], i);
+      } else {
+        draw(mesh.triangles[i]);
+      }
+    }
+    std::ranges::sort(translucent);
+    for (const auto& [depth, i] : translucent) draw(mesh.triangles[i]);
   }
 
   cv::Mat image() const { return resized(colour_, {kViewSide, kViewSide}); }
@@ -58,7 +70,7 @@ class Canvas {
     const cv::Vec3f light(-0.35F, -0.5F, 0.79F);
     const float facing = cv::normalize(normal).dot(light) * (normal[2] > 0 ? 1.0F : -1.0F);
     const float shade = 255 * (0.3F + 0.65F * std::max(facing, 0.0F));
-    const cv::Mat& texture = mesh_.textures[triangle.material];
+    const auto& [texture, opacity] = mesh_.materials[triangle.material];
     const auto& vertices = mesh_.vertices;
 
     for (int y = top; y <= bottom; ++y) {
@@ -69,11 +81,16 @@ class Canvas {
         const float u = 1 - v - w;
         const float depth = u * a[2] + v * b[2] + w * c[2];
         if (std::min({u, v, w}) < -1e-5F || depth <= nearest_(y, x)) continue;
-        nearest_(y, x) = depth;
-        colour_(y, x) =
-            shade * (texture.empty()
-                         ? u * vertices[i].colour + v * vertices[j].colour + w * vertices[k].colour
-                         : texel(texture, u * vertices[i].uv + v * vertices[j].uv + w * vertices[k].uv));
+
+        cv::Vec3f colour = u * vertices[i].colour + v * vertices[j].colour + w * vertices[k].colour;
+        if (!texture.empty())
+          colour = colour.mul(texel(texture, u * vertices[i].uv + v * vertices[j].uv + w * vertices[k].uv));
+        if (opacity < 1) {
+          colour_(y, x) = opacity * shade * colour + (1 - opacity) * cv::Vec3f(colour_(y, x));
+        } else {
+          colour_(y, x) = shade * colour;
+          nearest_(y, x) = depth;
+        }
       }
     }
   }

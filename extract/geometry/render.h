@@ -11,17 +11,21 @@ namespace lupi {
 struct Mesh {
   struct Vertex {
     cv::Vec3f position;
-    cv::Vec3f colour;
+    cv::Vec3f colour;  ///< In sRGB, from 0 to 1. It tints the texture, if there is one.
     cv::Vec2f uv;
   };
   struct Triangle {
     std::array<std::uint32_t, 3> corners;
     std::uint32_t material;
   };
+  struct Material {
+    cv::Mat texture{};  ///< May be empty.
+    float opacity = 1;
+  };
 
   std::vector<Vertex> vertices;
   std::vector<Triangle> triangles;
-  std::vector<cv::Mat> textures;  ///< For each material; empty where it has none.
+  std::vector<Material> materials;
 };
 
 /// `files` are the mesh and its companions; nothing else is read. `up` is an axis such as z or -y, or auto.

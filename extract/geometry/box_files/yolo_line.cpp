@@ -30,17 +30,25 @@ bool are_keypoints_of(const Region& box, Coordinates values, std::size_t stride)
   constexpr double kMargin = 0.15;      // A hand or a foot often sticks out of a box.
   constexpr double kLeastInside = 0.8;  // And so may a few that were guessed.
   constexpr double kLeastVisibility = 0.5;
+  constexpr int kFewestToExcuse = 3;  // So many sure keypoints in the box excuse doubtful ones outside it.
   int shown = 0;
   int inside = 0;
+  bool doubtful_outside = false;
   for (std::size_t at = 0; at + stride <= values.size(); at += stride) {
     const double visibility = stride == 3 ? values[at + 2] : 1;
     if (visibility != 2 && (visibility < 0 || visibility > 1)) return false;
-    if (visibility < kLeastVisibility || (values[at] <= 0 && values[at + 1] <= 0)) continue;
-    ++shown;
-    inside += lies_near(box, values[at], values[at + 1], kMargin) ? 1 : 0;
+    if (visibility == 0 || (values[at] <= 0 && values[at + 1] <= 0)) continue;
+
+    const bool in_box = lies_near(box, values[at], values[at + 1], kMargin);
+    if (visibility < kLeastVisibility && !in_box) {
+      doubtful_outside = true;
+    } else {
+      ++shown;
+      inside += in_box ? 1 : 0;
+    }
   }
   if (shown == 0) return values[0] <= 0 && values[1] <= 0;
-  return inside >= kLeastInside * shown;
+  return inside >= kLeastInside * shown && (!doubtful_outside || inside >= kFewestToExcuse);
 }
 
 bool leading_box_is_in_image(Coordinates numbers) {
