@@ -7,6 +7,7 @@
 #include "extract/descriptors/bag_of_words.h"
 #include "models/network.h"
 #include "pipeline/console.h"
+#include "pipeline/stages/last_guard.h"
 #include "pipeline/stages/vocabularies.h"
 
 namespace lupi {
@@ -21,10 +22,22 @@ struct Extraction::Channel {
   std::vector<Digest> keys{};
   std::vector<State> states{};
   std::vector<Features> rows{};
+  std::vector<Digest> row_digests{};  ///< Known even where the rows are not kept.
   Strings problems{};
 
   std::size_t position(const Input& input) const {
     return std::ranges::lower_bound(keys, input.content) - keys.begin();
+  }
+
+  /// Of an input's features in all these channels; none if it lacks some.
+  static std::optional<Digest> features_digest(const std::vector<Channel*>& channels, const Input& input) {
+    Hasher hasher;
+    for (const Channel* const channel : channels) {
+      const Digest& digest = channel->row_digests[channel->position(input)];
+      if (digest == Digest()) return std::nullopt;
+      hasher.add(digest);
+    }
+    return hasher.digest();
   }
 
   void look_up(bool keep) {
@@ -39,6 +52,7 @@ struct Extraction::Channel {
       inputs.push_back(input);
     }
     states.resize(keys.size());
+    row_digests.resize(keys.size());
     problems.resize(keys.size());
     rows.resize(keep ? keys.size() : 0);
     read(State::cached);
@@ -50,6 +64,7 @@ struct Extraction::Channel {
     store->read(keys, [&](std::size_t i, std::string_view value) {
       if (states[i] != State::missing || value.empty() || value.size() % (width * sizeof(float)) != 0) return;
       states[i] = found;
+      row_digests[i] = digest_of(value);
       if (rows.empty()) return;
       rows[i].resize(static_cast<Index>(value.size() / sizeof(float)) / width, width);
       std::memcpy(rows[i].data(), value.data(), value.size());
@@ -152,6 +167,7 @@ ExtractorContext Extraction::context_for(const Source& source, std::shared_ptr<c
 }
 
 std::vector<Extracted> Extraction::run(const std::vector<Vocabularies>& vocabularies) {
+  for (const Source& source : sources_) refuse_blank_pictures(source, *this);
   std::map<std::string, Channel> channels;
   std::vector<std::vector<Channel*>> channels_of(sources_.size());
   for (std::size_t s = 0; s < sources_.size(); ++s) {
@@ -182,6 +198,8 @@ std::vector<Extracted> Extraction::run(const std::vector<Vocabularies>& vocabula
   std::vector<Extracted> results;
   results.reserve(sources_.size());
   for (std::size_t s = 0; s < sources_.size(); ++s) {
+    refuse_equal_features(
+        sources_[s], [&](const Input& input) { return Channel::features_digest(channels_of[s], input); }, *this);
     results.push_back(channels_of[s].empty() ? table_features(sources_[s]) : assemble(sources_[s], channels_of[s]));
   }
   return results;
@@ -239,18 +257,50 @@ void Extraction::extract_missing(const std::vector<Channel*>& channels) {
   });
 }
 
-void Extraction::record(Channel& channel, const Input& input, Outcome outcome) {
+void Extraction::examine(const std::string& identity, const std::vector<const Input*>& inputs,
+                         const std::function<std::string(const Input&)>& compute,
+                         const std::function<void(std::size_t, std::string_view)>& found) const {
+  std::vector<Digest> keys(inputs.size());
+  std::ranges::transform(inputs, keys.begin(), &Input::content);
+  Store& store = cache_.store(identity);
+  std::vector<bool> known(inputs.size());
+  store.read(keys, [&](std::size_t i, std::string_view value) {
+    known[i] = true;
+    found(i, value);
+  });
+
+  const Indices missing = indices_where(std::ssize(inputs), [&](int i) { return !known[i]; });
+  Progress progress(split(identity, ' ')[0], missing.size());
+  in_turn(missing.size(), [&](std::size_t m) {
+    const Input& input = *inputs[missing[m]];
+    std::string value;
+    if (problem_of([&] { value = compute(input); }).empty() && !has_changed(input)) {
+      found(missing[m], value);
+      store.put(input.content, std::move(value));
+    }
+    progress.advance();
+  });
+}
+
+bool Extraction::has_changed(const Input& input) const {
   const std::size_t first =
       std::ranges::lower_bound(first_file_, &input, {}, [](const auto& entry) { return entry.first; })->second;
-  for (std::size_t f = 0; f < input.files.size() && outcome.problem.empty(); ++f) {
-    if (!is_unchanged(input.files[f], digests_[first + f].stamp)) outcome.problem = "changed while it was read";
+  for (std::size_t f = 0; f < input.files.size(); ++f) {
+    if (!is_unchanged(input.files[f], digests_[first + f].stamp)) return true;
   }
+  return false;
+}
+
+void Extraction::record(Channel& channel, const Input& input, Outcome outcome) {
+  if (outcome.problem.empty() && has_changed(input)) outcome.problem = "changed while it was read";
   if (outcome.problem.empty() && !outcome.rows.allFinite()) outcome.problem = "its features are not finite";
   const std::size_t i = channel.position(input);
   channel.states[i] = outcome.problem.empty() ? Channel::State::extracted : Channel::State::failed;
   channel.problems[i] = outcome.problem;
   if (!outcome.problem.empty()) return;
-  channel.store->put(input.content, std::string(bytes_of(outcome.rows.data(), outcome.rows.size())));
+  const std::string_view bytes = bytes_of(outcome.rows.data(), outcome.rows.size());
+  channel.row_digests[i] = digest_of(bytes);
+  channel.store->put(input.content, std::string(bytes));
   if (options_.keep) channel.rows[i] = std::move(outcome.rows);
 }
 

@@ -34,14 +34,22 @@ class Extraction {
   /// For each source. Sources with one recipe share the first one's vocabulary.
   std::vector<Vocabularies> find_vocabularies();
 
-  /// Extracts what the cache lacks. Inputs that fail go to their source's skipped list.
+  /// Extracts what the cache lacks. Inputs that fail go to their source's skipped list. Throws if many files of a
+  /// source give blank pictures or the same features.
   std::vector<Extracted> run(const std::vector<Vocabularies>& vocabularies);
+
+  /// Calls `found(i, value)`, from any thread, with what `compute` makes of inputs[i], unless that cannot be read.
+  /// The values are cached by content, in the store of this identity.
+  void examine(const std::string& identity, const std::vector<const Input*>& inputs,
+               const std::function<std::string(const Input&)>& compute,
+               const std::function<void(std::size_t, std::string_view)>& found) const;
 
  private:
   struct Channel;
   void hash_inputs();
   void delegate_missing(std::map<std::string, Channel>& channels) const;
   void extract_missing(const std::vector<Channel*>& channels);
+  bool has_changed(const Input& input) const;
   void record(Channel& channel, const Input& input, Outcome outcome);
   Extracted assemble(Source& source, const std::vector<Channel*>& channels) const;
   ExtractorContext context_for(const Source& source, std::shared_ptr<const Vocabulary> vocabulary) const;
