@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 
 #include "core/digest.h"
@@ -7,31 +8,35 @@
 
 namespace lupi {
 
+/// Contents by name.
+using OutputFiles = std::map<std::string, std::string>;
+
+/// What tells one run from another. Two that agree in either digest are the same run.
+struct RunIdentity {
+  Digest asked;     ///< With the methods as they were asked for, which may be not at all.
+  Digest resolved;  ///< With the methods that were chosen, as experiment.toml lists them.
+};
+
 /// A folder that holds the files of one run. A record in it lists what lupi wrote, so that another run replaces
 /// exactly those files, and never one of the user's.
 class OutputFolder {
  public:
+  /// Gives what an earlier command of the same run wrote under a name; empty if nothing.
+  using Earlier = std::function<std::string(const std::string& name)>;
+
   /// Throws at once if a file of one of these names is there that lupi did not write.
   OutputFolder(fs::path folder, const Strings& names);
 
   const fs::path& path() const { return folder_; }
+  bool holds_a_run() const;
 
-  /// Removes the files of any other run. Those edited since are kept under another name.
-  void begin(const Digest& run);
-
-  void write(const std::string& name, std::string_view bytes);
-
-  /// What this run wrote under a name in an earlier stage; empty if nothing.
-  std::string written(const std::string& name) const;
+  /// Writes the files that `compose` returns, in place of those of any other run. Nothing is touched until they are
+  /// all whole on the disk, and one process does this at a time. Files that were edited, and a model that has no
+  /// successor, are kept under other names.
+  void publish(const RunIdentity& run, const std::function<OutputFiles(const Earlier&)>& compose) const;
 
  private:
-  void check_free(const std::string& name) const;
-  void set_aside_if_edited(const std::string& name) const;
-  void save_record() const;
-
   fs::path folder_;
-  std::string run_;
-  std::map<std::string, Strings> files_;  ///< The digests that each may have: two while one replaces the other.
 };
 
 }  // namespace lupi

@@ -37,7 +37,8 @@ class Run {
         last_(last),
         cache_(cache),
         slurm_(slurm),
-        share_(parse_share(experiment_, last)) {
+        share_(parse_share(experiment_, last)),
+        default_methods_(!options().has("methods")) {
     if (slurm.tasks > 0 && options().has("shard")) fail<UsageError>("give --slurm or --shard, not both");
   }
 
@@ -47,19 +48,22 @@ class Run {
     if (last_ == Stage::scan) return;
     open_output();
     // A plan that cannot work is refused before anything is extracted.
-    if (last_ >= Stage::evaluate) make_plan(assemble(study_, {}, experiment_), experiment_);
+    const bool only_tables = std::ranges::all_of(
+        study_.sources, [](const Source& source) { return input_kind(source.media) == InputKind::table; });
+    if (last_ >= Stage::evaluate && !only_tables) make_plan(assemble(study_, {}, experiment_), experiment_);
     std::vector<Extracted> features = extract();
     if (last_ == Stage::extract) {
-      write_common();
+      publish({});
       return;
     }
     const Assembly assembly = assemble(study_, std::move(features), experiment_);
     const Plan plan = make_plan(assembly, experiment_);
+    experiment_.set("methods", join(plan.method_names(), ","));
     for (const Strings& notes : {assembly.notes, plan.notes}) {
       for (const std::string& note : notes) say("evaluate: {}", notes_.emplace_back(note));
     }
     const Results results = evaluate(assembly, plan, experiment_, cache_, share_of(Stage::evaluate));
-    if (output_) conclude(assembly, plan, results, *output_);
+    if (output_) conclude(assembly, plan, results);
   }
 
  private:
@@ -122,60 +126,78 @@ class Run {
     try {
       for (const Source& source : study_.sources) check_skipped(source, options().flag("strict"));
     } catch (const Error&) {
-      if (output_ && output_->written("summary.json").empty())
-        write_common();  // For the list, but never at the price of earlier results.
+      // For the list of skipped files, but never at the price of earlier results.
+      if (output_ && !output_->holds_a_run()) publish({});
       throw;
     }
     if (exporting) export_features(study_.main(), features[0].items, options().text("export"));
     return features;
   }
 
-  /// What tells one run from another: the options that shape results, and the data.
-  Digest identity() const {
-    Experiment shaping = experiment_;
-    for (const char* const name : {"output", "cache", "threads", "export", "device", "strict"})
-      shaping.options.clear(name);
-    Hasher hasher;
-    hasher.add(shaping.to_toml());
-    for (const Source& source : study_.sources) {
-      hasher.add(bytes_of(source.table.features.data(), source.table.features.size()));
-      for (const Item& item : source.items) {
-        hasher.add(item.id).add(item.label).add(item.group);
-        for (const Input& input : item.inputs) hasher.add(input.content);
-      }
-    }
-    for (const auto& [name, file] : experiment_.scores) hasher.add(digest_of_file(file));
-    if (options().has("splits")) hasher.add(digest_of_file(options().text("splits")));
-    return hasher.digest();
+  /// The experiment as experiment.toml has it. Leave to overwrite a file is given for one command only.
+  Experiment recorded() const {
+    Experiment experiment = experiment_;
+    experiment.options.clear("force");
+    return experiment;
   }
 
-  void write_common() {
-    if (!output_) return;
-    output_->begin(identity());
-    output_->write("experiment.toml", experiment_.to_toml());
-    std::string skipped = "path,reason\n";
-    for (const auto& [path, reason] : skipped_) skipped += csv_line({path, reason});
-    output_->write("skipped.csv", skipped);
-    std::map<std::string, Digest> copies;
+  /// From the options that shape results, the data, and the learners' code.
+  RunIdentity identity() const {
+    Hasher data;
+    data.add(LUPI_VERSION).add(learner_version());
+    for (const Source& source : study_.sources) {
+      data.add(bytes_of(source.table.features.data(), source.table.features.size()));
+      for (const Item& item : source.items) {
+        data.add(item.id).add(item.label).add(item.group).add(item.test);
+        for (const Input& input : item.inputs) data.add(input.content);
+      }
+    }
+    for (const auto& [name, file] : experiment_.scores) data.add(digest_of_file(file));
+    if (options().has("splits")) data.add(digest_of_file(options().text("splits")));
+
+    Experiment shaping = recorded();
+    for (const char* const name : {"output", "cache", "threads", "export", "device", "strict"})
+      shaping.options.clear(name);
+    const Digest resolved = Hasher(data).add(shaping.to_toml()).digest();
+    if (default_methods_) shaping.options.clear("methods");
+    return {.asked = data.add(shaping.to_toml()).digest(), .resolved = resolved};
+  }
+
+  OutputFiles vocabulary_files() const {
+    OutputFiles files;
     for (std::size_t s = 0; s < vocabularies_.size(); ++s) {
       for (std::size_t p = 0; p < vocabularies_[s].size(); ++p) {
         if (!vocabularies_[s][p]) continue;
-        std::string name = "vocabulary-" + study_.sources[s].recipe[p].type->name;
-        if (copies.contains(name) && copies[name] != vocabularies_[s][p]->digest())
-          name += fmt::format("-{}-{}", s, p);
-        if (copies.try_emplace(name, vocabularies_[s][p]->digest()).second)
-          output_->write(name + ".safetensors", encode_vocabulary(*vocabularies_[s][p]));
+        const std::string bytes = encode_vocabulary(*vocabularies_[s][p]);
+        const std::string name = "vocabulary-" + study_.sources[s].recipe[p].type->name;
+        if (files.try_emplace(name + ".safetensors", bytes).first->second != bytes)
+          files[fmt::format("{}-{}-{}.safetensors", name, s, p)] = bytes;
       }
     }
-    // An earlier stage, run again, keeps what later ones said of the same run.
-    const std::string earlier = output_->written("summary.json");
-    Json summary = earlier.empty() ? Json::object() : Json::parse(earlier);
-    summary.update(summary_);
-    for (const auto& [name, version] : versions()) summary["versions"][name] = version;
-    output_->write("summary.json", dump_json(summary, 2) + '\n');
+    return files;
   }
 
-  void conclude(const Assembly& assembly, const Plan& plan, const Results& results, OutputFolder& output) {
+  /// Puts these files in the output folder, with those that every stage writes.
+  void publish(OutputFiles files) {
+    if (!output_) return;
+    files.merge(vocabulary_files());
+    files["skipped.csv"] = "path,reason\n";
+    for (const auto& [path, reason] : skipped_) files["skipped.csv"] += csv_line({path, reason});
+    for (const auto& [name, version] : versions()) summary_["versions"][name] = version;
+
+    // An earlier stage, run again, keeps what later ones said of the same run.
+    output_->publish(identity(), [&](const OutputFolder::Earlier& earlier) {
+      if (options().has("methods") || earlier("results.csv").empty() || earlier("experiment.toml").empty())
+        files["experiment.toml"] = recorded().to_toml();
+      const std::string text = earlier("summary.json");
+      Json summary = text.empty() ? Json::object() : Json::parse(text);
+      summary.update(summary_);
+      files["summary.json"] = dump_json(summary, 2) + '\n';
+      return std::move(files);
+    });
+  }
+
+  void conclude(const Assembly& assembly, const Plan& plan, const Results& results) {
     const TeacherCheck teacher = check_teacher(assembly.data, plan);
     const Findings findings = summarise(assembly, plan, results, teacher, experiment_);
     summary_.update(findings_json(findings));
@@ -188,28 +210,27 @@ class Run {
       saved.emplace(std::move(classifier), study_.main().media, study_.main().recipe, vocabularies_[0]);
     }
     cache_.flush();
-    write_common();
-    output.write("results.csv", results_csv(plan, results));
-    output.write("splits.csv", splits_csv(plan.trials, assembly));
+
+    OutputFiles files{{"results.csv", results_csv(plan, results)},
+                      {"splits.csv", splits_csv(plan.trials, assembly)}};
     if (saved) {
-      output.write("model.lupi", encode_model(*saved, options().flag("embed-weights")));
+      files["model.lupi"] = encode_model(*saved, options().flag("embed-weights"));
       const Indices own =
           indices_where(std::ssize(assembly.items), [&](int i) { return !assembly.items[i]->external; });
       Strings ids;
       for (const int i : own) ids.push_back(assembly.items[i]->id);
-      output.write("predictions.csv",
-                   predictions_csv(saved->classifier, assembly.data.main, own, ids, options().number("min-score")));
+      files["predictions.csv"] =
+          predictions_csv(saved->classifier, assembly.data.main, own, ids, options().number("min-score"));
     }
-    if (last_ >= Stage::report) {
-      for (const auto& [name, text] :
-           report_files({study_, assembly, plan, results, findings, teacher, skipped_, notes_}, cache_))
-        output.write(name, text);
-    }
+    if (last_ >= Stage::report)
+      files.merge(report_files({study_, assembly, plan, results, findings, teacher, skipped_, notes_}, cache_));
+    publish(std::move(files));
+
     for (const Standing& standing : findings.standings) {
       if (standing.unconverged > 0)
         say("note: {} stopped at its iteration limit in {}", standing.name, counted(standing.unconverged, "split"));
     }
-    say("wrote {}", output.path().string());
+    say("wrote {}", output_->path().string());
     if (!findings.standings.empty()) fmt::print("\n{}", aligned(standings_table(findings)));
     if (const auto& test = findings.friedman)
       fmt::print("\nFriedman p = {:.2g}; Nemenyi's critical difference is {:.2f} ranks.\n", test->p,
@@ -222,6 +243,7 @@ class Run {
   Cache& cache_;
   const SlurmOptions& slurm_;
   Share share_;
+  bool default_methods_;
   Study study_;
   std::vector<Vocabularies> vocabularies_;
   std::vector<Skipped> skipped_;

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <unordered_map>
 #include <unordered_set>
 
 #include "core/parallel.h"
@@ -10,7 +11,8 @@
 namespace lupi {
 namespace {
 
-constexpr double kLongestDefaultSeconds = 1200;
+/// Of processor time, so that the default methods are the same on any machine: 20 minutes on two cores.
+constexpr double kLongestDefaultSeconds = 2400;
 
 Index width_of(const ItemView& items) {
   Index width = 0;
@@ -57,10 +59,11 @@ ProblemSize size_of(const Dataset& data, const Trial& trial) {
   return size;
 }
 
+/// On one thread.
 double estimated_seconds(const Method& method, const Dataset& data, const std::vector<Trial>& trials) {
   double total = 0;
   for (const Trial& trial : trials) total += method.seconds(size_of(data, trial));
-  return total * (method.needs.privileged ? 2 : 1) / thread_budget();
+  return total * (method.needs.privileged ? 2 : 1);
 }
 
 void check_memory(const Dataset& data) {
@@ -94,12 +97,12 @@ void choose_contenders(Plan& plan, const Dataset& data, const Experiment& experi
     }
     const double seconds = estimated_seconds(method, data, plan.trials);
     if (by_default && method.needs.privileged && seconds > kLongestDefaultSeconds) {
-      plan.notes.push_back(
-          fmt::format("{} is left out, since it would take about {}; name it in --methods to run it", method.name,
-                      duration_text(seconds)));
+      plan.notes.push_back(fmt::format(
+          "{} is left out, since it would take about {} of processor time; name it in --methods to run it",
+          method.name, duration_text(seconds)));
       continue;
     }
-    total += seconds;
+    total += seconds / thread_budget();
     experiment.grid_of(method);
     plan.contenders.push_back({method.name, Contender::Kind::real, &method});
     if (!experiment.options.flag("controls") || !privileged || !(method.needs.privileged || method.name == "auto"))
@@ -210,6 +213,14 @@ void take_given_trials(Plan& plan, const Assembly& assembly, const fs::path& fil
 
 Indices Plan::headline_trials() const {
   return indices_where(std::ssize(trials), [&](int t) { return trials[t].size == trials.back().size; });
+}
+
+Strings Plan::method_names() const {
+  Strings names;
+  for (const Contender& contender : contenders) {
+    if (contender.kind == Contender::Kind::real) names.push_back(contender.name);
+  }
+  return names;
 }
 
 Plan make_plan(const Assembly& assembly, const Experiment& experiment) {

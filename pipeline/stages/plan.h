@@ -34,6 +34,9 @@ struct Plan {
 
   /// The trials of the last size listed, which the summary is about.
   Indices headline_trials() const;
+
+  /// Without their controls.
+  Strings method_names() const;
 };
 
 /// Chooses the methods and draws the splits. What cannot work is refused here, before any long work.
