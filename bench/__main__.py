@@ -27,6 +27,7 @@ CASES: dict[str, Callable[[Bench], None]] = {
     "svm-plus": learning.svm_plus,
     "warm-cache": extraction.warm_cache,
     "large-cache": learning.large_cache,
+    "copy-search": learning.copy_search,
     "predict": extraction.predict,
     "scaling": extraction.scaling,
 }

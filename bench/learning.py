@@ -159,3 +159,13 @@ def large_cache(bench: Bench) -> None:
         f"| 10,000 lookups in a cache of a million | | {run.seconds:.3g} s | | | | {run.value:.0f} found |",
         flush=True,
     )
+
+
+def copy_search(bench: Bench) -> None:
+    """In processor time, of all threads together."""
+    run = self_timed(TIMED, "copy-search", "-", bench.threads)
+    found = require(run.value > 0.99, f"{run.value:.2%} of the pairs found")
+    print(
+        f"| Copies among 100,000 + 100,000 | | {run.seconds:.3g} s | | | {run.megabytes:.0f} | {found} |",
+        flush=True,
+    )

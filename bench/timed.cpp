@@ -20,6 +20,7 @@ extern "C" {
 #include "learn/solvers/divergence.h"
 #include "pipeline/cache/store.h"
 #include "pipeline/console.h"
+#include "pipeline/copies/copy_sets.h"
 #include "pipeline/stages/vocabularies.h"
 
 namespace lupi {
@@ -203,9 +204,44 @@ Json large_cache(const fs::path& folder) {
                         [&] { return found; });
 }
 
+/// 100,000 pictures and a mirrored, noisy copy of each. The pictures are random fields whose spectrum falls off as
+/// that of photos does. The value is the share of the pairs that are found and tied to nothing else.
+Json copy_search() {
+  constexpr int kOriginals = 100'000;
+  const cv::Size size(kThumbnailSide, kThumbnailSide);
+  std::vector<Fingerprint> prints(std::size_t{2} * kOriginals);
+  std::vector<Indices> items;
+  items.reserve(prints.size());
+  for (int i = 0; i < 2 * kOriginals; ++i) items.push_back({i});
+  cv::RNG random(1);
+  const auto noise = [&](int side) {
+    cv::Mat field(side, side, CV_32F);
+    random.fill(field, cv::RNG::NORMAL, 0, 1);
+    cv::resize(field, field, size, 0, 0, cv::INTER_CUBIC);
+    return field;
+  };
+  for (int i = 0; i < kOriginals; ++i) {
+    cv::Mat picture = noise(2) + noise(4) + 0.7 * noise(8) + 0.5 * noise(16) + 0.3 * noise(kThumbnailSide);
+    cv::normalize(picture, cv::Mat(size, CV_8U, prints[i].still.data()), 0, 255, cv::NORM_MINMAX, CV_8U);
+    cv::flip(picture + 0.05 * noise(kThumbnailSide), picture, 1);
+    cv::normalize(picture, cv::Mat(size, CV_8U, prints[kOriginals + i].still.data()), 0, 255, cv::NORM_MINMAX,
+                  CV_8U);
+  }
+
+  const std::clock_t start = std::clock();
+  const Indices sets = copy_sets(items, 2 * kOriginals, match_pictures(prints));
+  const double seconds = static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC;
+  std::map<int, int> sizes;
+  for (const int set : sets) ++sizes[set];
+  const Indices found = indices_where(
+      kOriginals, [&](int i) { return sets[i] >= 0 && sets[i] == sets[kOriginals + i] && sizes[sets[i]] == 2; });
+  return {{"seconds", seconds}, {"value", static_cast<double>(found.size()) / kOriginals}};
+}
+
 Json perform(const Strings& arguments) {
   const std::string& work = arguments.at(1);
   if (work == "large-cache") return large_cache(arguments.at(2));
+  if (work == "copy-search") return copy_search();
   if (work == "plain-dsift")
     return Problem::timed([&] { plain_dsift(arguments.at(2), arguments.at(4)); }, [] { return 0; });
   const Problem problem(arguments.at(2));

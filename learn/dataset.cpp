@@ -3,7 +3,6 @@
 #include <map>
 #include <unordered_set>
 
-#include "core/parallel.h"
 #include "core/random.h"
 
 namespace lupi {
@@ -12,11 +11,6 @@ namespace {
 std::unordered_set<int> test_sets(const Dataset& data, const Split& split) {
   const Indices sets = take(data.population.sets, split.test);
   return {sets.begin(), sets.end()};
-}
-
-bool is_tied(const Collection& collection, int item, const std::unordered_set<int>& held_out) {
-  return held_out.contains(collection.sets[item]) ||
-         (!collection.resembles.empty() && held_out.contains(collection.resembles[item]));
 }
 
 Indices relabelled(Indices labels, const Task& task) {
@@ -29,7 +23,8 @@ Unpaired draw_collection(const Collection& collection, const std::unordered_set<
   std::map<int, Indices> by_label;
   for (int item = 0; item < std::ssize(collection.labels); ++item) {
     const int label = collection.labels[item];
-    if (task.includes(label) && !is_tied(collection, item, held_out)) by_label[task.relabel(label)].push_back(item);
+    if (task.includes(label) && !held_out.contains(collection.sets[item]))
+      by_label[task.relabel(label)].push_back(item);
   }
   std::size_t most = options.privileged_per_class > 0 ? options.privileged_per_class : SIZE_MAX;
   if (task.binary() && task.negative < 0 && by_label.contains(1)) most = std::min(most, by_label[1].size());
@@ -148,39 +143,11 @@ TrainingSet training_set(const Dataset& data, const Split& split, const Task& ta
   return set;
 }
 
-Indices find_near_copies(const Dataset& data, const ItemView& collection) {
-  constexpr Index kSketchWidth = 64;
-  constexpr double kNear = 0.08;  // Two unrelated items are a squared distance of 2 apart.
-  Indices resembles(collection.rows_of.size(), -1);
-  if (!collection.same_space || data.main.view.x.cols() < kSketchWidth / 2) return resembles;
-  // A random projection keeps distances well enough, and makes comparing every pair cheap.
-  const auto [main_rows, main_items] = data.main.rows(all_indices(std::ssize(data.main.rows_of)));
-  Random random(0);
-  const FeatureMap map =
-      fit_normalisation(data.main.view.rows(random.sample(main_rows, 1000)), Scaling::standard).first;
-  const Matrix directions = Matrix::NullaryExpr(map.scale.size(), kSketchWidth,
-                                                [&] { return random.normal() / std::sqrt(kSketchWidth); });
-  const Model sketch{{{map, directions}}, RowVector::Zero(kSketchWidth)};
-  const Matrix main = take(sketch.scores(data.main.view.x), main_rows);
-  const Matrix other = sketch.scores(collection.view.x);
-  const Vector lengths = main.rowwise().squaredNorm();
-  parallel_for(resembles.size(), [&](std::size_t item) {
-    for (const int row : collection.rows_of[item]) {
-      Index nearest = 0;
-      const double distance =
-          (lengths - 2 * (main * other.row(row).transpose())).minCoeff(&nearest) + other.row(row).squaredNorm();
-      if (distance < kNear) resembles[item] = data.population.sets[main_items[nearest]];
-    }
-  });
-  return resembles;
-}
-
 int count_tied_to_test(const Dataset& data, const Split& split) {
   const std::unordered_set<int> held_out = test_sets(data, split);
   int count = 0;
   for (const Collection& collection : data.unpaired) {
-    for (int item = 0; item < std::ssize(collection.sets); ++item)
-      count += is_tied(collection, item, held_out) ? 1 : 0;
+    for (const int set : collection.sets) count += held_out.contains(set) ? 1 : 0;
   }
   return count;
 }

@@ -18,8 +18,7 @@ struct ItemView {
 struct Collection {
   ItemView items;
   Indices labels;
-  Indices sets;         ///< Numbered with the main items' sets, since the two can be tied.
-  Indices resembles{};  ///< If not empty: the set of the main item that each is a near copy of, or -1.
+  Indices sets;  ///< Numbered with the main items' sets, since the two can be tied.
 };
 
 /// Every item of an experiment, before any split.
@@ -41,11 +40,6 @@ struct DrawOptions {
 
 /// What a split may learn from. It has nothing of a test item, nor of any unpaired item that is tied to one.
 TrainingSet training_set(const Dataset& data, const Split& split, const Task& task, const DrawOptions& options);
-
-/// For each item of a collection in the main view's space, the set of a main item that it all but equals, or -1.
-/// This finds copies that were resized or encoded again. In few dimensions closeness proves nothing, and none is
-/// found.
-Indices find_near_copies(const Dataset& data, const ItemView& collection);
 
 /// How many unpaired items are tied to a test item.
 int count_tied_to_test(const Dataset& data, const Split& split);

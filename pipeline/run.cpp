@@ -4,6 +4,7 @@
 #include "core/json.h"
 #include "extract/media/libraries.h"
 #include "pipeline/console.h"
+#include "pipeline/copies/copies.h"
 #include "pipeline/model_file.h"
 #include "pipeline/output_folder.h"
 #include "pipeline/report/report.h"
@@ -130,6 +131,7 @@ class Run {
       if (output_ && !output_->holds_a_run()) publish({});
       throw;
     }
+    if (last_ > Stage::extract || exporting) mark_copies(study_.sources, features, extraction, cache_);
     if (exporting) export_features(study_.main(), features[0].items, options().text("export"));
     return features;
   }

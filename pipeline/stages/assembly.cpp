@@ -11,7 +11,8 @@ namespace {
 
 using Role = SourceSpec::Role;
 
-/// The connected sets of all sources' items: tied by group, by folder, by content or by a twin in common.
+/// The connected sets of all sources' items: tied by group, by folder, by content, as near-copies or by a twin in
+/// common.
 class Ties {
  public:
   explicit Ties(const Study& study) {
@@ -31,10 +32,13 @@ class Ties {
         }
       }
     }
+    tie_copies(study);
   }
 
   int set_of(std::size_t source, int item) { return static_cast<int>(sets_.find_set(firsts_[source] + item)); }
   const Strings& conflicts() const { return conflicts_; }
+  /// The near-copies that nothing else had tied.
+  const Strings& copies() const { return copies_; }
 
  private:
   int tie(int item, const Digest& by) {
@@ -67,10 +71,26 @@ class Ties {
     }
   }
 
+  void tie_copies(const Study& study) {
+    std::unordered_map<int, std::pair<int, const Item*>> originals;
+    int number = 0;
+    for (const Source& source : study.sources) {
+      for (const Item& item : source.items) {
+        const int own = number++;
+        if (item.copy_set < 0) continue;
+        const auto [first, original] = originals.try_emplace(item.copy_set, own, &item).first->second;
+        if (sets_.find_set(first) == sets_.find_set(own)) continue;
+        sets_.union_set(first, own);
+        copies_.push_back(fmt::format("{} = {}", item.id, original->id));
+      }
+    }
+  }
+
   Indices firsts_{0};
   boost::disjoint_sets_with_storage<> sets_;
   std::unordered_map<Digest, int> first_with_;
   Strings conflicts_;
+  Strings copies_;
 };
 
 /// One row for each wanted item, and no columns.
@@ -139,7 +159,6 @@ Assembly assemble(const Study& study, std::vector<Extracted> features, const Exp
       view.rows_of = take(view.rows_of, own);
       Collection& collection = data.unpaired.emplace_back(std::move(view), take(study.labels_of(source), own));
       for (const int i : own) collection.sets.push_back(ties.set_of(s, i));
-      collection.resembles = find_near_copies(data, collection.items);
     }
   }
   if (data.paired && data.attributes)
@@ -148,6 +167,10 @@ Assembly assemble(const Study& study, std::vector<Extracted> features, const Exp
       experiment.options.flag("pair-within-class") && !data.paired && !data.attributes && !data.unpaired.empty();
   if (!ties.conflicts().empty())
     result.notes.push_back("identical items have different labels: " + some_of(ties.conflicts()));
+  if (const std::size_t count = ties.copies().size(); count > 0) {
+    result.notes.push_back(fmt::format("{} near-{} tied, so that no split parts a copy from its original: {}",
+                                       count, count == 1 ? "copy" : "copies", some_of(ties.copies(), 3)));
+  }
   return result;
 }
 

@@ -148,6 +148,26 @@ std::size_t hide_tied(Population& population, const Indices& given) {
   return count;
 }
 
+/// A few copies are kept out of training. Where most of a test set is copied, it was not held out at all.
+void refuse_copied_test_set(const Assembly& assembly) {
+  std::unordered_map<int, const Item*> trained;
+  for (const Item* const item : assembly.items) {
+    if (!item->test && !item->label.empty() && item->copy_set >= 0) trained.try_emplace(item->copy_set, item);
+  }
+  Strings copies;
+  std::size_t tested = 0;
+  for (const Item* const item : assembly.items) {
+    if (!item->test || item->label.empty()) continue;
+    ++tested;
+    if (trained.contains(item->copy_set))
+      copies.push_back(fmt::format("{} = {}", item->id, trained.at(item->copy_set)->id));
+  }
+  if (2 * copies.size() > tested) {
+    fail("{} of {} are copies of training items ({}); test on other items, or remove the copies from one side",
+         copies.size(), counted(tested, "test item"), some_of(copies));
+  }
+}
+
 void draw_trials(Plan& plan, const Assembly& assembly, const Experiment& experiment) {
   const Options& options = experiment.options;
   Population population = assembly.data.population;
@@ -233,6 +253,7 @@ Plan make_plan(const Assembly& assembly, const Experiment& experiment) {
         data.population.classes.empty() ? "no labels" : "only the class " + data.population.classes[0]);
   }
   check_memory(data);
+  refuse_copied_test_set(assembly);
   Plan plan;
   if (experiment.options.has("splits")) {
     take_given_trials(plan, assembly, experiment.options.text("splits"));
