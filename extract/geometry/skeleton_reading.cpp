@@ -32,7 +32,10 @@ Recorded read_recorded(const std::vector<fs::path>& files, const Options& option
   FileHead head = FileHead::read(files[0]);
   if (trim(head.bytes).empty()) fail("the file is empty");
   if (file_type_by_name(files[0].native()) == FileType::unknown) head.extension = ".csv";
-  SkeletonReader* const read = reader_for(readable_skeleton_formats(), head);
+  // The last format gets what is left anyway, and its sniffer would parse each table a second time.
+  std::vector<ReadableFormat<SkeletonReader>> family = readable_skeleton_formats();
+  family.back().format.sniff = nullptr;
+  SkeletonReader* const read = reader_for(family, head);
   if (read == nullptr) fail("skeletons are not read from {} files", head.extension);
   return read(files, options);
 }

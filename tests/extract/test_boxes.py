@@ -158,3 +158,44 @@ def test_features_named_like_a_box_stay_a_table():
         "id,label,X,Y,Width,Height\n" + "".join(f"cell{i},{'ab'[i % 2]},{i},2,{3 * i},4\n" for i in range(6)),
     )
     assert features("t.csv")["cell2"].tolist() == [2, 2, 6, 4]
+
+
+def labels_of(root):
+    lupi("extract", root, "--features", "dsift:words=4,step=32", "--export", "features.npz")
+    with np.load("features.npz") as saved:
+        return dict(zip([Path(id).name for id in saved["ids"]], saved["labels"], strict=True))
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("data.yaml", "nc: 2\nnames: ['cat''s, #1',  # first\n  \"caf\\xE9\"]\nroboflow:\n  version: 1\n"),
+        ("pets.yml", "names:\r\n  1: café  # second\r\n  0: 'cat''s, #1'\r\ndownload: |\r\n  a: b\r\n"),
+        ("data.yaml", 'names:\n- "cat\'s, #1"\n- café\nnc: 2\n'),
+        ("data.yaml", 'names: {0: "cat\'s, #1", 1: café}\n'),
+        ("labels/train/classes.txt", "cat's, #1\ncafé\n"),
+        ("obj.names", "cat's, #1\r\ncafé\r\n"),
+    ],
+)
+def test_yolo_classes_are_named_by_the_files_around_them(name, text):
+    write(f"set/{name}", text)
+    for number in range(3):
+        save_picture(f"set/images/train/{number}.png").rotate(40 * number).save(f"set/images/train/{number}.png")
+        write(f"set/labels/train/{number}.txt", f"{number} 0.5 0.5 0.4 0.6\n")
+    assert labels_of("set") == {"0": "cat's, #1", "1": "café", "2": "2"}
+
+
+def test_other_text_beside_pictures_is_no_annotation():
+    for name in "ab":
+        save_picture(f"main/cat/{name}.png")
+    write("beside/cat/a.txt", "2 cats on 1 red sofa\n")
+    write("beside/cat/b.txt", "1 1:0.5 2:0.5 3:0.2 4:0.1\n")
+    write("beside/cat/a.xml", "<metadata><annotation/></metadata>")
+    write("beside/cat/a.json", json.dumps({"images": [], "annotations": [{"caption": "a cat"}], "people": 2}))
+    write("beside/_classes.csv", "filename,cat,dog\na.png,1,0\n")
+    for name in "ab":
+        save_picture(f"beside/cat/{name}.png")
+    assert "(boxes)" not in lupi("scan", "main", "--paired", "beside").stdout
+    write("beside/cat/a.txt", "0 0.5 0.5 0.4 0.6\n")
+    write("beside/cat/b.txt", "0 0.5 0.5 0.4 0.6\n")
+    assert "(boxes)" in lupi("scan", "main", "--paired", "beside").stdout

@@ -55,11 +55,16 @@ std::optional<JointHeading> parse_joint_heading(std::string_view heading) {
 JointPlaces place_joints(const Strings& names) {
   constexpr std::size_t kMostJoints = 2000;
   if (names.size() > kMostJoints) fail("more than the limit of {} joints", kMostJoints);
-  JointPlaces places{.count = std::ssize(names), .layout = layout_of_names(names)};
+  JointPlaces places{.layout = layout_of_names(names)};
   if (places.layout) {
-    for (const int position : places.layout->positions) {
-      if (position >= 0) places.rows[names[position]] = position;
+    for (int& position : places.layout->positions) {
+      if (position < 0) continue;
+      const int row = static_cast<int>(places.rows.size());
+      places.rows[names[position]] = row;
+      position = row;
     }
+    places.count = std::ssize(places.rows);
+    places.layout->joints = static_cast<int>(places.count);
     return places;
   }
 
@@ -74,6 +79,9 @@ JointPlaces place_joints(const Strings& names) {
   const Index first = !body.contains(0) && last == std::ssize(body) && is_joint_count(last) ? 1 : 0;
   for (const auto& [number, name] : body) places.rows[name] = number - first;
   places.count = last + 1 - first;
+  if (places.count > std::ranges::max(joint_layouts(), {}, &JointLayout::joints).joints) {
+    fail("no known layout has {} joints; keep only the body's, or name them like left_wrist_x", places.count);
+  }
   return places;
 }
 
