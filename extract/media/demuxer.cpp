@@ -19,7 +19,7 @@ constexpr double kLeastSizeShare = 0.95;
 constexpr double kLeastDurationShare = 0.5;
 
 /// Broadcasts, camcorders and DVDs are written in packets of these sizes, and may well stop within a frame.
-constexpr std::array<std::uint64_t, 3> kStreamPacketBytes{188, 192, 2048};
+constexpr std::array<std::uint64_t, 4> kStreamPacketBytes{188, 192, 204, 2048};
 
 /// After this many errors in a row, a demuxer has not found its way back into the stream.
 constexpr int kMostReadErrors = 1000;
@@ -120,19 +120,19 @@ bool Demuxer::read(AVPacket& packet) {
     const double tick = av_q2d(container_->streams[packet.stream_index]->time_base);
     end_seconds_ =
         std::max(end_seconds_, tick * (static_cast<double>(time) + static_cast<double>(packet.duration)));
+    end_of_packet_ = static_cast<std::uint64_t>(packet.pos) + packet.size;
     if (packet.stream_index == stream_->index && packet.size > 0) return true;
   }
   fail("damaged video: it cannot be read beyond {:.1f} s", end_seconds_);
 }
 
 void Demuxer::check_is_whole(bool last_frame_is_damaged) const {
-  const std::uint64_t size = file_.size();
-  const std::uint64_t stated_size = size_in_header(file_.read(0, std::min(size, kHeaderBytes)));
-  const double share =
-      stated_size > 0 ? static_cast<double>(size) / static_cast<double>(stated_size) : indexed_share(stream_, size);
-  if (share < kLeastSizeShare) fail("truncated video: the file holds {:.0f}% of it", 100 * share);
-
-  if (container_->iformat == av_find_input_format("gif") && !has_gif_ending(file_)) fail("truncated GIF");
+  const auto size = static_cast<double>(file_.size());
+  const auto stated_size = static_cast<double>(size_in_header(file_.read(0, std::min(file_.size(), kHeaderBytes))));
+  if (is_format("mov") || stated_size > 0) {
+    const double share = stated_size > 0 ? size / stated_size : indexed_share(stream_, file_.size());
+    if (share < kLeastSizeShare) fail("truncated video: the file holds {:.0f}% of it", 100 * share);
+  }
 
   // Where a header counts frames, the duration comes from that count, which is often wrong.
   const bool counts_frames = stream_->nb_frames > 0;
@@ -142,10 +142,19 @@ void Demuxer::check_is_whole(bool last_frame_is_damaged) const {
     fail("truncated video: it ends after {:.1f} s of {:.1f} s", end_seconds_, duration);
   }
 
-  const bool states_length = stated_size > 0 || (counts_frames && avformat_index_get_entries_count(stream_) > 0);
+  if (stated_size == 0 && ends_abruptly(last_frame_is_damaged)) fail("truncated video: it ends within a frame");
+}
+
+bool Demuxer::is_format(const char* name) const { return container_->iformat == av_find_input_format(name); }
+
+bool Demuxer::ends_abruptly(bool last_frame_is_damaged) const {
+  if (is_format("mov")) return false;
+  if (is_format("gif")) return !has_gif_ending(file_);
+  if (is_format("yuv4mpegpipe")) return end_of_packet_ < file_.size();
+
   const bool ends_with_packet =
-      std::ranges::any_of(kStreamPacketBytes, [&](auto bytes) { return size % bytes == 0; });
-  if (last_frame_is_damaged && !states_length && !ends_with_packet) fail("truncated video: it ends within a frame");
+      std::ranges::any_of(kStreamPacketBytes, [&](auto bytes) { return file_.size() % bytes == 0; });
+  return !ends_with_packet && (last_frame_is_damaged || is_format("mpegts"));
 }
 
 int Demuxer::read_bytes(void* self, std::uint8_t* into, int size) {

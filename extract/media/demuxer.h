@@ -20,6 +20,11 @@ class Demuxer {
   void check_is_whole(bool last_frame_is_damaged) const;
 
  private:
+  bool is_format(const char* name) const;
+
+  /// For a file that does not state its size: whether its last bytes show that it was cut.
+  bool ends_abruptly(bool last_frame_is_damaged) const;
+
   static int read_bytes(void* self, std::uint8_t* into, int size);
   static std::int64_t seek(void* self, std::int64_t offset, int whence);
 
@@ -30,7 +35,8 @@ class Demuxer {
   Ffmpeg<AVIOContext> reader_;
   Ffmpeg<AVFormatContext> container_;
   AVStream* stream_ = nullptr;
-  double end_seconds_ = 0;  ///< Of the latest packet of any stream.
+  double end_seconds_ = 0;           ///< Of the latest packet of any stream.
+  std::uint64_t end_of_packet_ = 0;  ///< Where the last packet ends in the file.
 };
 
 }  // namespace lupi

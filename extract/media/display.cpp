@@ -102,7 +102,7 @@ void Display::survey(const Raster& raster) {
 }
 
 cv::Mat oriented(const cv::Mat& image, int orientation) {
-  const cv::Mat upright = orientation >= 5 ? cv::Mat(image.t()) : image;
+  cv::Mat upright = orientation >= 5 ? cv::Mat(image.t()) : image;
   const int flips = (orientation - 1) % 4;  // None, left to right, both, top to bottom.
   if (flips == 0) return upright;
   cv::Mat flipped;

@@ -3,7 +3,6 @@
 #include <memory>
 
 #include "core/error.h"
-#include "core/text.h"
 #include "extract/media/picture_readers.h"
 
 namespace lupi {
@@ -14,9 +13,9 @@ Raster decode_heif(std::string_view bytes) {
   const auto check = [&](const heif_error& error) {
     if (error.code == heif_error_Ok) return;
     const std::string_view name = bytes.substr(8, 3) == "avi" ? "AVIF" : "HEIC";
-    const bool unsupported = error.code == heif_error_Unsupported_feature;
-    fail("{} {}: {}", unsupported ? "unsupported" : "damaged or truncated", name,
-         trim(split(error.message, '\n')[0]));
+    if (error.code == heif_error_Unsupported_feature)
+      fail("this kind of {} is not read; convert it to PNG or JPEG", name);
+    fail("damaged or truncated {}", name);
   };
 
   const std::unique_ptr<heif_context, decltype(&heif_context_free)> file(heif_context_alloc(), heif_context_free);

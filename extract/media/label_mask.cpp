@@ -16,7 +16,7 @@ constexpr double kMostVoidShare = 0.25;
 constexpr double kMostEdgeShare = 0.25;
 
 /// With more levels than this, a picture that mostly changes by one level at a time is a dark photo.
-constexpr std::size_t kFewLevels = 6;
+constexpr std::size_t kFewLevels = 12;
 
 using Levels = std::bitset<kVoidLabel + 1>;
 

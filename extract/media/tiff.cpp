@@ -106,8 +106,8 @@ std::optional<ValueRange> stated_tiff_range(TIFF* tiff, int bits) {
   TIFFGetField(tiff, TIFFTAG_SMAXSAMPLEVALUE, &tagged.high);
 
   // Tags that only give the limits of the type say nothing, and an 8-bit photo is never stretched.
-  if (bits > 8 && tagged.span() > 0 && tagged.span() < std::min(whole.span(), range_of_bits(16).span()))
-    return tagged;
+  const bool gives_limits = tagged.high == INT16_MAX || tagged.span() >= std::min<double>(whole.span(), UINT16_MAX);
+  if (bits > 8 && tagged.span() > 0 && !gives_limits) return tagged;
   if (bits % 8 != 0) return whole;
   return std::nullopt;
 }
@@ -142,9 +142,11 @@ cv::Mat palette_colours(TIFF* tiff, const cv::Mat& indices, int bits) {
   const int shift = highest > 255 ? 8 : 0;  // Entries should have 16 bits, and some writers give them 8.
   const cv::Mat1w wide_indices = indices;
   cv::Mat3b colours(indices.size());
-  std::transform(wide_indices.begin(), wide_indices.end(), colours.begin(), [&](std::uint16_t index) {
-    return cv::Vec3b(red[index] >> shift, green[index] >> shift, blue[index] >> shift);
-  });
+  auto colour = colours.begin();
+  for (const std::uint16_t index : wide_indices) {
+    *colour = cv::Vec3b(red[index] >> shift, green[index] >> shift, blue[index] >> shift);
+    ++colour;
+  }
   return colours;
 }
 

@@ -48,6 +48,10 @@ cv::Mat known_values(const Raster& raster) {
     for (const double marker : kNoDataValues) known.setTo(0, values == marker);
   }
   if (raster.no_data) known.setTo(0, values == *raster.no_data);
+  if (!raster.alpha.empty()) {
+    cv::Mat pixels = known.reshape(raster.values.channels());
+    pixels.setTo(cv::Scalar::all(0), raster.alpha == 0);
+  }
   return known;
 }
 

@@ -201,12 +201,16 @@ def test_reading_goes_on_past_a_damaged_packet(movie):
 
 
 def test_a_video_that_is_cut_short_is_truncated(movie):
-    names = ["a.mp4", "b.avi", "c.mkv", "d.flv", "e.wmv", "f.ts", "g.mpg", "h.gif"]
+    names = ["a.mp4", "b.avi", "c.mkv", "d.flv", "e.wmv", "f.ts", "g.mpg", "h.gif", "i.y4m", "j.m2v"]
     for name in names:
-        options = {"a.mp4": f"{H264} -movflags faststart", "f.ts": H264}.get(name, "-q:v 1")
+        options = {"a.mp4": f"{H264} -movflags faststart", "f.ts": H264}.get(name, "-q:v 1 -pix_fmt yuv420p")
         ffmpeg(f"-stream_loop 2 -i {movie} {options} {name}")
         content = Path(name).read_bytes()
         write(f"odd/{name}", content[: len(content) // 10 | 1])
+    write("whole.csv", "\n".join(["path", *names]))
+    assert len(features("whole.csv", "--media", "videos", "--features", "resnet18:frames=1", "--strict")) == len(
+        names
+    )
     reasons = reasons_for_skipping("odd")
     assert [name for name in names if "truncated" not in reasons.get(name, "")] == []
 
