@@ -21,6 +21,9 @@ constexpr double kLeastDurationShare = 0.5;
 /// Broadcasts, camcorders and DVDs are written in packets of these sizes, and may well stop within a frame.
 constexpr std::array<std::uint64_t, 4> kStreamPacketBytes{188, 192, 204, 2048};
 
+/// Every kind of DV frame is a multiple of this.
+constexpr std::uint64_t kDvFrameUnitBytes = 24000;
+
 /// After this many errors in a row, a demuxer has not found its way back into the stream.
 constexpr int kMostReadErrors = 1000;
 
@@ -150,6 +153,7 @@ bool Demuxer::is_format(const char* name) const { return container_->iformat == 
 bool Demuxer::ends_abruptly(bool last_frame_is_damaged) const {
   if (is_format("mov")) return false;
   if (is_format("gif")) return !has_gif_ending(file_);
+  if (is_format("dv")) return file_.size() % kDvFrameUnitBytes != 0;
   if (is_format("yuv4mpegpipe")) return end_of_packet_ < file_.size();
 
   const bool ends_with_packet =

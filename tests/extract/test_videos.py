@@ -201,9 +201,13 @@ def test_reading_goes_on_past_a_damaged_packet(movie):
 
 
 def test_a_video_that_is_cut_short_is_truncated(movie):
-    names = ["a.mp4", "b.avi", "c.mkv", "d.flv", "e.wmv", "f.ts", "g.mpg", "h.gif", "i.y4m", "j.m2v"]
+    names = ["a.mp4", "b.avi", "c.mkv", "d.flv", "e.wmv", "f.ts", "g.mpg", "h.gif", "i.y4m", "j.m2v", "k.dv"]
     for name in names:
-        options = {"a.mp4": f"{H264} -movflags faststart", "f.ts": H264}.get(name, "-q:v 1 -pix_fmt yuv420p")
+        options = {
+            "a.mp4": f"{H264} -movflags faststart",
+            "f.ts": H264,
+            "k.dv": "-t 1 -s 720x576 -pix_fmt yuv420p",
+        }.get(name, "-q:v 1 -pix_fmt yuv420p")
         ffmpeg(f"-stream_loop 2 -i {movie} {options} {name}")
         content = Path(name).read_bytes()
         write(f"odd/{name}", content[: len(content) // 10 | 1])
