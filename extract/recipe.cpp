@@ -3,6 +3,7 @@
 #include <opencv2/core.hpp>
 
 #include "extract/descriptors/bag_of_words.h"
+#include "extract/descriptors/encoder.h"
 #include "extract/descriptors/types.h"
 #include "extract/media/pictures.h"
 
@@ -46,6 +47,37 @@ RecipePart parse_part(std::string_view text, const fs::path& base) {
   return part;
 }
 
+ExtractorType table_type() {
+  return {.name = "table",
+          .help = "Ready-made features or attributes, as they are",
+          .reads = {InputKind::table},
+          .options = {Option::choice("kind", {"columns", "histogram", "embedding", "recorded"},
+                                     "How to normalise. Unless it is given, an export is as it records, and rows "
+                                     "that sum to 1 are histograms"),
+                      Option::choice("rows", {"auto", "items", "samples"},
+                                     "Whether rows with ids such as cup1#03 are items, or the samples of one"),
+                      Option::choice("match", {"auto", "position", "none"},
+                                     "Whether the columns are the main table's in their order, or other features"),
+                      pooling_option()}};
+}
+
+/// The options that bear on this kind of input, in one spelling, without files' paths.
+Options effective_options(const RecipePart& part, InputKind kind) {
+  Options effective = part.options;
+  if (part.needs_vocabulary()) {
+    // The number of words says nothing if it is the encoding's default, or if a given vocabulary has its own.
+    Options without_words = effective;
+    without_words.clear("words");
+    if (effective.has("vocabulary") || word_count(without_words) == word_count(effective)) effective.clear("words");
+  }
+
+  for (const Option& option : part.type->options) {
+    if (option.type == Option::Type::path) effective.clear(option.name);
+  }
+  for (const Option& option : options_without_effect(kind)) effective.clear(option.name);
+  return effective;
+}
+
 }  // namespace
 
 const std::vector<ExtractorType>& extractor_types() {
@@ -57,13 +89,7 @@ const std::vector<ExtractorType>& extractor_types() {
     all.push_back(joint_trajectory_type());
     all.push_back(joint_histogram_type());
     all.push_back(pose_pair_type());
-    all.push_back({"table",
-                   "Ready-made features or attributes, as they are",
-                   1,
-                   {InputKind::table},
-                   {Option::choice("kind", {"columns", "histogram", "embedding"},
-                                   "How to normalise. With no recipe given, rows that sum to 1 are histograms"),
-                    pooling_option()}});
+    all.push_back(table_type());
     all.push_back({"dap",
                    "A class-attribute table, as predicted for each item from its main view",
                    1,
@@ -75,18 +101,21 @@ const std::vector<ExtractorType>& extractor_types() {
 }
 
 std::string RecipePart::identity(InputKind kind) const {
-  Options relevant = options;
-  for (const Option& option : type->options) {
-    if (option.type == Option::Type::path) relevant.clear(option.name);
-  }
-  for (const Option& option : options_without_effect(kind)) relevant.clear(option.name);
-  return fmt::format("{} v{} {}", type->name, type->version, relevant.to_string());
+  return fmt::format("{} v{} {}", type->name, type->version, effective_options(*this, kind).to_string());
+}
+
+std::string RecipePart::meaning(InputKind kind) const {
+  // A frame or a view is a picture like any other, but a picture of optical flow is not.
+  const bool flow = kind == InputKind::video && options.has("input") && options.text("input") == "flow";
+  const RecipePart on_pictures{.type = type, .options = effective_options(*this, InputKind::image)};
+  return on_pictures.to_string() + (flow ? " of flow" : "");
 }
 
 std::string RecipePart::to_string(bool complete) const {
   Options shown = options;
   for (const Option& option : type->options) {
-    if (!complete && options.text(option.name) == option.fallback) shown.clear(option.name);
+    if (!complete && options.has(option.name) && options.text(option.name) == option.fallback)
+      shown.clear(option.name);
   }
   const std::string pairs = shown.to_string();
   return pairs.empty() ? type->name : type->name + ":" + pairs;

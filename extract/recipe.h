@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "core/digest.h"
 #include "extract/extractor.h"
 
 namespace lupi {
@@ -28,12 +29,17 @@ const std::vector<ExtractorType>& extractor_types();
 struct RecipePart {
   const ExtractorType* type = nullptr;
   Options options;
+  Digest vocabulary{};  ///< Of the vocabulary in use, once that has been read or learned.
 
   bool reads(InputKind kind) const { return contains(type->reads, kind); }
   bool needs_vocabulary() const { return type->make_descriptor != nullptr; }
 
   /// The name, the version and every option that bears on this kind of input, except for files' paths.
   std::string identity(InputKind kind) const;
+
+  /// The name, and the options that decide what the columns mean, except for files' paths. How frames or views are
+  /// drawn, and whether they are pooled, plays no part.
+  std::string meaning(InputKind kind) const;
 
   /// With every option spelled out, or only those that differ from their defaults.
   std::string to_string(bool complete = false) const;

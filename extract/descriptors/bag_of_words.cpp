@@ -102,12 +102,19 @@ class BagOfWords final : public Extractor {
   std::string identity_;
 };
 
+RecipePart without_pyramid(RecipePart part) {
+  part.options.clear("pyramid");
+  return part;
+}
+
 }  // namespace
 
 std::string vocabulary_identity(const RecipePart& part, InputKind kind) {
-  RecipePart flat = part;
-  flat.options.clear("pyramid");
-  return flat.identity(kind);
+  return without_pyramid(part).identity(kind);
+}
+
+std::string vocabulary_name(const RecipePart& part, InputKind kind) {
+  return part.options.has("vocabulary") ? part.options.text("vocabulary") : without_pyramid(part).meaning(kind);
 }
 
 std::vector<Vocabulary> learn_vocabularies(const Recipe& parts, const std::vector<const Input*>& inputs,

@@ -32,6 +32,20 @@ struct Lesson {
   Strings identities;
 };
 
+using NamedVocabularies = std::map<std::string, std::shared_ptr<const Vocabulary>>;
+
+/// The vocabulary of each part of a source's recipe. Each part is told which one it has.
+Vocabularies assign_vocabularies(Source& source, const NamedVocabularies& known) {
+  Vocabularies own(source.recipe.size());
+  for (std::size_t p = 0; p < own.size(); ++p) {
+    RecipePart& part = source.recipe[p];
+    if (!part.needs_vocabulary()) continue;
+    own[p] = known.at(vocabulary_name(part, input_kind(source.media)));
+    part.vocabulary = own[p]->digest();
+  }
+  return own;
+}
+
 }  // namespace
 
 std::vector<TensorBytes> vocabulary_tensors(const Vocabulary& vocabulary, const std::string& prefix) {
@@ -56,17 +70,13 @@ std::shared_ptr<const Vocabulary> read_vocabulary(const fs::path& path) {
 
 std::vector<Vocabularies> Extraction::find_vocabularies() {
   Store& store = cache_.store("vocabularies v1");
-  const auto name_of_part = [](const RecipePart& part) {
-    return part.options.has("vocabulary") ? part.options.text("vocabulary")
-                                          : vocabulary_identity(part, InputKind::video);
-  };
-  std::map<std::string, std::shared_ptr<const Vocabulary>> known;
+  NamedVocabularies known;
   std::map<std::string, std::pair<Digest, Digest>>
       keys;  // Of the vocabulary, and of the note that its source had one.
   std::map<Digest, Lesson> lessons;
   for (const Source& source : sources_) {
     for (const RecipePart& part : source.recipe) {
-      const std::string name = name_of_part(part);
+      const std::string name = vocabulary_name(part, input_kind(source.media));
       if (!part.needs_vocabulary() || !known.try_emplace(name).second) continue;
       if (part.options.has("vocabulary")) {
         known[name] = read_vocabulary(name);
@@ -106,12 +116,10 @@ std::vector<Vocabularies> Extraction::find_vocabularies() {
       store.put(keys[name].second, "");
     }
   }
+
   std::vector<Vocabularies> all;
-  for (const Source& source : sources_) {
-    all.emplace_back();
-    for (const RecipePart& part : source.recipe)
-      all.back().push_back(part.needs_vocabulary() ? known[name_of_part(part)] : nullptr);
-  }
+  all.reserve(sources_.size());
+  for (Source& source : sources_) all.push_back(assign_vocabularies(source, known));
   return all;
 }
 

@@ -45,6 +45,23 @@ TEST_CASE("every option that shapes a feature changes its cache key") {
   }
 }
 
+TEST_CASE("the default number of words is one recipe, spelled out or not") {
+  const auto key = [](const char* recipe) { return identity_of(parse_recipe(recipe)[0], InputKind::image); };
+  CHECK(key("dsift") == key("dsift:words=400"));
+  CHECK(key("dsift:encoding=vlad") == key("dsift:encoding=vlad,words=64"));
+  CHECK(key("dsift:encoding=vlad") != key("dsift:encoding=vlad,words=400"));
+}
+
+TEST_CASE("how pictures are drawn changes neither the features' meaning nor their vocabulary") {
+  const RecipePart photos = parse_recipe("dsift")[0];
+  const RecipePart frames = parse_recipe("dsift:frames=3,words=400,pool=each")[0];
+  const RecipePart flow = parse_recipe("dsift:input=flow")[0];
+  CHECK(frames.meaning(InputKind::video) == photos.meaning(InputKind::image));
+  CHECK(vocabulary_name(frames, InputKind::video) == vocabulary_name(photos, InputKind::image));
+  CHECK(flow.meaning(InputKind::video) != photos.meaning(InputKind::image));
+  CHECK(vocabulary_name(flow, InputKind::video) != vocabulary_name(photos, InputKind::image));
+}
+
 TEST_CASE("a key follows the content of weights and vocabularies, and not their path") {
   CHECK(identity_of(parse_recipe("resnet18:weights=/a/w")[0], InputKind::image) ==
         identity_of(parse_recipe("resnet18:weights=/b/w,frames=2")[0], InputKind::image));
