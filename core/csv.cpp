@@ -1,6 +1,7 @@
 #include "core/csv.h"
 
 #include <array>
+#include <cctype>
 #include <cmath>
 #include <map>
 
@@ -8,8 +9,6 @@
 
 namespace lupi {
 namespace {
-
-constexpr std::size_t kMaxColumns = 1'000'000;
 
 bool looks_like_formula(std::string_view cell) {
   while (cell.starts_with('\'')) cell.remove_prefix(1);
@@ -114,11 +113,28 @@ bool could_group(std::string_view cell, char mark) {
   return (cell.size() - first) % 4 == 0;
 }
 
+/// Drops the no-break spaces with which French and other spreadsheets group thousands.
+std::string without_grouping_spaces(std::string_view cell) {
+  constexpr std::size_t kGroupDigits = 3;
+  std::string spelled(cell);
+  for (const std::string_view space : {"\u00A0", "\u202F"}) {
+    for (std::size_t at = spelled.find(space); at != std::string::npos; at = spelled.find(space, at)) {
+      const std::size_t next = at + space.size();
+      if (std::min(spelled.find_first_not_of("0123456789", next), spelled.size()) != next + kGroupDigits) break;
+      spelled.erase(at, space.size());
+    }
+  }
+  return spelled;
+}
+
 std::optional<double> read_number(std::string_view cell, char decimal_mark) {
   if (decimal_mark == '.') {
     if (const auto plain = to_number(cell)) return plain;
   }
-  std::string spelled(cell);
+  constexpr std::size_t kLongestNumber = 400;  // The largest double has 309 digits.
+  if (cell.size() > kLongestNumber) return std::nullopt;
+
+  std::string spelled = without_grouping_spaces(cell);
   if (spelled.starts_with("−")) spelled.replace(0, 3, "-");
   const char other = decimal_mark == ',' ? '.' : ',';
   if (spelled.find(other) != std::string::npos && !could_group(spelled, other)) return std::nullopt;
@@ -128,6 +144,28 @@ std::optional<double> read_number(std::string_view cell, char decimal_mark) {
 }
 
 bool is_numeric(std::string_view cell) { return read_number(cell, '.') || read_number(cell, ','); }
+
+/// Whether a cell is a number as a spreadsheet's formats show it: 5%, $5, (5), 5-, <5, 1 500, 5 kg or 2.5kg.
+bool is_formatted_number(std::string_view cell) {
+  constexpr std::size_t kLongestCell = 48;
+  constexpr std::size_t kLongestUnit = 4;
+  const std::size_t first = cell.find_first_of("0123456789");
+  if (first == std::string_view::npos || cell.size() > kLongestCell) return false;
+  const std::size_t end = cell.find_last_of("0123456789") + 1;
+  const std::string_view before = trim(cell.substr(0, first));
+  const std::string_view after = trim(cell.substr(end));
+
+  const auto is_letter = [](char c) { return std::isalpha(static_cast<unsigned char>(c)) != 0; };
+  const auto is_spacing = [](char c) { return c == ' ' || c == '\'' || static_cast<unsigned char>(c) > 127; };
+  std::string digits(cell.substr(first, end - first));
+  std::erase_if(digits, is_spacing);
+  if (!is_numeric(digits) || before.size() > kLongestUnit || after.size() > kLongestUnit) return false;
+
+  // Codes such as A7, #7, 7b and 7.jpg are words.
+  if (std::ranges::any_of(before, is_letter) || before.starts_with('#') || after.starts_with('.')) return false;
+  const bool has_fraction = digits.find_first_of(".,") != std::string::npos;
+  return after.empty() || !is_letter(cell[end]) || has_fraction;
+}
 
 /// The decimal mark that this cell can only have, or 0.
 char proven_mark(std::string_view cell) {
@@ -241,23 +279,45 @@ std::string Csv::text(std::size_t row, std::optional<std::size_t> column) const 
   return std::string(cell.starts_with('\'') && looks_like_formula(cell) ? cell.substr(1) : cell);
 }
 
+bool Csv::is_ambiguous(std::string_view cell, std::size_t column) const {
+  return decimal_marks_[column] == 0 && (could_group(cell, ',') || (separator_ == ';' && could_group(cell, '.')));
+}
+
+std::optional<double> Csv::try_number(std::size_t row, std::size_t column) const {
+  const auto& cells = rows_[row].cells;
+  if (column >= cells.size() || is_ambiguous(cells[column], column)) return std::nullopt;
+  const char mark = decimal_marks_[column];
+  if (const auto value = read_number(cells[column], mark == 0 ? '.' : mark)) return value;
+
+  constexpr std::array kMissing{"", "na", "n/a", "#n/a", "null", "none", "-", "?"};
+  const std::string word = lower(cells[column]);
+  if (contains(kMissing, word)) return std::nan("");
+  if (word == "true" || word == "false") return word == "true" ? 1 : 0;
+  return std::nullopt;
+}
+
 double Csv::number(std::size_t row, std::size_t column) const {
+  if (const auto value = try_number(row, column)) return *value;
+
   const auto& cells = rows_[row].cells;
   if (column >= cells.size()) fail("{}: {} cells under {} columns", place(row), cells.size(), header_.size());
   const std::string_view cell = cells[column];
-  const char mark = decimal_marks_[column];
-  if (mark == 0 && (could_group(cell, ',') || (separator_ == ';' && could_group(cell, '.')))) {
+  if (is_ambiguous(cell, column)) {
     fail(
         "{}: '{}' is ambiguous, since its mark may be decimal or group thousands; save the file with commas "
         "between cells and decimal points",
         place(row), cell);
   }
-  if (const auto value = read_number(cell, mark == 0 ? '.' : mark)) return *value;
-  constexpr std::array kMissing{"", "na", "n/a", "#n/a", "null", "none", "-", "?"};
-  if (contains(kMissing, lower(cell))) return std::nan("");
-  if (lower(cell) == "true" || lower(cell) == "false") return lower(cell) == "true" ? 1 : 0;
-  fail("{}, column {} '{}': '{:.40}' is not a number{}", place(row), column + 1, header_[column], cell,
-       is_numeric(cell) ? " with the decimal mark of the other rows" : "");
+  const std::string_view detail = is_numeric(cell) ? " with the decimal mark of the other rows"
+                                  : is_formatted_number(cell)
+                                      ? "; save it without units, signs of currency or spaces"
+                                      : "";
+  fail("{}, column {} '{}': '{:.40}' is not a number{}", place(row), column + 1, header_[column], cell, detail);
+}
+
+bool Csv::holds_words(std::size_t row, std::size_t column) const {
+  const auto& cells = rows_[row].cells;
+  return column < cells.size() && !try_number(row, column) && !is_formatted_number(cells[column]);
 }
 
 double Csv::finite_number(std::size_t row, std::size_t column) const {

@@ -11,6 +11,9 @@
 
 namespace lupi {
 
+/// The most columns that a table may have, in any format.
+inline constexpr std::size_t kMaxColumns = 1'000'000;
+
 /// A delimited table as spreadsheets save it: commas, semicolons or tabs; decimal points or commas; with or without
 /// title lines, blank rows, empty columns and repeated headers. What could mean two things is an error.
 class Csv {
@@ -36,6 +39,12 @@ class Csv {
   double number(std::size_t row, std::size_t column) const;
   double finite_number(std::size_t row, std::size_t column) const;
 
+  /// The same as `number`, but nothing where that would be an error.
+  std::optional<double> try_number(std::size_t row, std::size_t column) const;
+
+  /// Whether a cell holds words. An empty cell does not, nor does a number in a form that is not read, such as 5%.
+  bool holds_words(std::size_t row, std::size_t column) const;
+
   /// "FILE, line N", to start a message with.
   std::string place(std::size_t row) const;
 
@@ -47,6 +56,7 @@ class Csv {
  private:
   void find_header();
   void find_decimal_marks();
+  bool is_ambiguous(std::string_view cell, std::size_t column) const;
 
   std::string text_;
   std::string name_;

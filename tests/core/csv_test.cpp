@@ -5,11 +5,11 @@
 namespace lupi {
 
 TEST_CASE("a table reads the same however a spreadsheet saved it") {
-  const std::string text =
-      GENERATE(as<std::string>(), "id,x,y\na,1.5,2000.25\nb,-3,4\n", "ID;X;Y\r\na;1,5;2000,25\r\nb;-3;4",
-               "id\tx\ty\ra\t1,5\t2.000,25\rb\t-3\t4\r", "My export\n\nid,x,y\na,1.5,\"2,000.25\"\n,,\nb,-3,4\n",
-               "sep=;\n;Results;;\n;id;x;y;\n;a;1.5;2000.25;\n;id;x;y;\n;b;−3;4;\n",
-               "\"id\", \"x\", \"y\"\n\"a\", \"1,5\", \"2000,25\"\nb , -3 , 4\n");
+  const std::string text = GENERATE(
+      as<std::string>(), "id,x,y\na,1.5,2000.25\nb,-3,4\n", "ID;X;Y\r\na;1,5;2000,25\r\nb;-3;4",
+      "id\tx\ty\ra\t1,5\t2.000,25\rb\t-3\t4\r", "My export\n\nid,x,y\na,1.5,\"2,000.25\"\n,,\nb,-3,4\n",
+      "id;x;y\na;1,5;2\u202F000,25\nb;-3;4\n", "sep=;\n;Results;;\n;id;x;y;\n;a;1.5;2000.25;\n;id;x;y;\n;b;−3;4;\n",
+      "\"id\", \"x\", \"y\"\n\"a\", \"1,5\", \"2000,25\"\nb , -3 , 4\n");
   CAPTURE(text);
   const Csv csv(text, "t.csv");
   REQUIRE(csv.rows() == 2);
@@ -26,6 +26,21 @@ TEST_CASE("a table that could mean two things is an error with its line") {
   CHECK_THROWS_WITH(Csv("id,x\na,1\nb,1,5\nc,2\n", "t.csv"), ContainsSubstring("line 3"));
   CHECK_THROWS_WITH(Csv("id,x\na,1\n\"b,2\n", "t.csv"), ContainsSubstring("line 3: a quote is never closed"));
   CHECK_THROWS_WITH(Csv("id,x\na,NaN\n", "t.csv").finite_number(0, 1), ContainsSubstring("line 2, column 2 'x'"));
+}
+
+TEST_CASE("words are told from numbers in forms that are not read") {
+  const auto holds_words = [](const std::string& cell) {
+    return Csv("id,x\n" + csv_line({"a", cell}), "t.csv").holds_words(0, 1);
+  };
+  for (const char* const cell : {"seen twice", "A7", "7b", "7.jpg", "2024-01-02", "1.2.2024", "12:30", "#DIV/0!"}) {
+    CAPTURE(cell);
+    CHECK(holds_words(cell));
+  }
+  for (const char* const cell :
+       {"", "NA", "true", "1.5", "5%", "$5", "5 €", "(5)", "<0.1", "1 500", "5 kg", "2.5kg"}) {
+    CAPTURE(cell);
+    CHECK(!holds_words(cell));
+  }
 }
 
 TEST_CASE("any text survives being written and read, and none is a formula") {
