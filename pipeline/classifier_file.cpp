@@ -1,10 +1,11 @@
 #include "pipeline/classifier_file.h"
 
+#include "extract/tables/feature_kinds.h"
+
 namespace lupi {
 namespace {
 
 constexpr StoredFormat kModelFormat{"lupi-model", 1};
-constexpr std::array<std::string_view, 4> kKindNames{"embedding", "histogram", "coordinates", "table"};
 
 Json describe_term(const Model::Term& term, const std::string& prefix, std::vector<TensorBytes>& tensors) {
   const FeatureMap& map = term.map;
@@ -13,7 +14,7 @@ Json describe_term(const Model::Term& term, const std::string& prefix, std::vect
                   matrix_bytes(prefix + "scale", map.scale), matrix_bytes(prefix + "landmarks", map.landmarks)});
   Json layout = Json::array();
   for (const Block& block : map.layout)
-    layout.push_back({{"kind", kKindNames[static_cast<int>(block.kind)]}, {"width", block.width}});
+    layout.push_back({{"kind", kFeatureKindNames[static_cast<int>(block.kind)]}, {"width", block.width}});
   return {{"layout", layout},
           {"root_histograms", map.root_histograms},
           {"kernel", kernel_names()[static_cast<int>(map.kernel)]},
@@ -32,10 +33,11 @@ Model::Term read_term(const SafetensorsFile& file, const Json& json, const std::
   Index width = 0;
   bool sound = true;
   for (const Json& block : json.at("layout")) {
-    const auto* const kind = std::ranges::find(kKindNames, block.at("kind").get<std::string>());
+    const auto* const kind = std::ranges::find(kFeatureKindNames, block.at("kind").get<std::string>());
     const int columns = block.at("width");
-    sound = sound && kind != kKindNames.end() && columns > 0;
-    if (sound) width += map.layout.emplace_back(static_cast<FeatureKind>(kind - kKindNames.begin()), columns).width;
+    sound = sound && kind != kFeatureKindNames.end() && columns > 0;
+    if (sound)
+      width += map.layout.emplace_back(static_cast<FeatureKind>(kind - kFeatureKindNames.begin()), columns).width;
   }
   Model::Term term{{}, file.matrix<Matrix>(prefix + "weights"), json.value("on_twin", false)};
   term.map = std::move(map);
@@ -60,6 +62,10 @@ std::string encode_classifier(const Classifier& classifier, Json description, st
                       {"sharpness", model.sharpness},
                       {"columns", classifier.columns},
                       {"written_by", "lupi " LUPI_VERSION}});
+  if (!classifier.exported_recipe.empty()) description["exported_recipe"] = classifier.exported_recipe;
+  if (!classifier.left_out.empty()) description["left_out"] = classifier.left_out;
+  if (classifier.first_index) description["first_index"] = *classifier.first_index;
+
   Json& terms = description["terms"];
   for (const Model::Term& term : model.terms)
     terms.push_back(describe_term(term, fmt::format("term.{}.", terms.size()), tensors));
@@ -76,6 +82,10 @@ Classifier read_classifier(const fs::path& path,
     json.at("method").get_to(classifier.method);
     json.at("settings").get_to(classifier.settings);
     json.at("columns").get_to(classifier.columns);
+    classifier.exported_recipe = json.value("exported_recipe", "");
+    classifier.left_out = json.value("left_out", Indices());
+    if (json.contains("first_index")) classifier.first_index = json["first_index"] == 0 ? 0 : 1;
+
     Model& model = classifier.model;
     model.bias = file.matrix<RowVector>("bias");
     model.sharpness = json.at("sharpness");

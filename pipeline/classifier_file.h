@@ -12,7 +12,10 @@ struct Classifier {
   Model model{};
   std::string method{};
   std::string settings{};
-  Strings columns{};  ///< The names of a table's feature columns, if it had any.
+  Strings columns{};                 ///< The names of a table's feature columns, if it had any.
+  std::string exported_recipe{};     ///< What made the table's features, if it was an export.
+  Indices left_out{};                ///< The positions of columns of numbers that were no features.
+  std::optional<int> first_index{};  ///< The index of the first column, if it was LIBSVM text.
 };
 
 /// A model file that holds the classifier, beside any other description and tensors.

@@ -5,6 +5,7 @@
 namespace lupi {
 
 Features Array::matrix() const {
+  if (!problem.empty()) fail("{}", problem);
   if (shape.empty() || values.empty()) fail("the array is empty, or holds no numbers");
   return Eigen::Map<const Features>(values.data(), shape[0], std::ssize(values) / shape[0]);
 }
@@ -57,6 +58,8 @@ NamedArrays read_arrays(const fs::path& path) {
                          : extension == ".npz" ? read_npz(path)
                                                : NamedArrays{{"", parse_npy(read_file(path))}};
     if (arrays.empty()) fail("no array of numbers");
+    const auto is_readable = [](const auto& entry) { return entry.second.problem.empty(); };
+    if (std::ranges::none_of(arrays, is_readable)) fail("{}", arrays.begin()->second.problem);
     return arrays;
   } catch (const Error& error) {
     fail("{}: {}", path.string(), error.what());
@@ -65,9 +68,20 @@ NamedArrays read_arrays(const fs::path& path) {
 
 const Array* find_array(const NamedArrays& arrays, std::initializer_list<std::string_view> names) {
   for (const std::string_view wanted : names) {
+    Strings found;
     for (const auto& [name, array] : arrays) {
-      if (lower(name) == wanted) return &array;
+      if (lower(name) == wanted) found.push_back(name);
     }
+    const bool is_field = found.empty();
+    for (const auto& [name, array] : arrays) {
+      if (is_field && lower(name).ends_with(fmt::format(".{}", wanted))) found.push_back(name);
+    }
+    if (found.empty()) continue;
+
+    if (is_field && found.size() > 1) fail("both {} and {} could be meant; save one to a file", found[0], found[1]);
+    const Array& array = arrays.at(found[0]);
+    if (!array.problem.empty()) fail("{}", array.problem);
+    return &array;
   }
   return nullptr;
 }

@@ -14,6 +14,8 @@ struct Array {
   std::vector<float> values{};
   /// The elements of a text array, or of a numeric vector spelled exactly, since those serve as ids and labels.
   Strings texts{};
+  /// Why a member of a file could not be read. That is an error only for those who ask for it.
+  std::string problem{};
 
   /// The first axis by all the others.
   Features matrix() const;
@@ -33,19 +35,23 @@ void check_dense_size(std::string_view name, double values, std::size_t stored);
 
 using NamedArrays = std::map<std::string, Array>;
 
-/// The arrays of a .npy, .npz or .mat file. Python objects are refused: loading them would run code.
+/// The arrays of a .npy, .npz or .mat file. Python objects are never loaded, since that would run code. The fields
+/// of a MATLAB struct are named `struct.field`, and a SciPy sparse matrix is named `features`.
 NamedArrays read_arrays(const fs::path& path);
 NamedArrays read_matlab(const fs::path& path);
 NamedArrays read_npz(const fs::path& path);
 Array parse_npy(std::string_view bytes);
 
-/// The array with the first of these names, in any case; or null.
+/// The array or field with the first of these names, in any case; or null. It is an error if that one could not be
+/// read, or if several structs have such a field.
 const Array* find_array(const NamedArrays& arrays, std::initializer_list<std::string_view> names);
 
 std::string npy_bytes(const Features& matrix);
 std::string npy_bytes(const Strings& texts);
 
-/// Writes members, each a name without extension and the bytes of a .npy file.
-void write_npz(const fs::path& path, const std::vector<std::pair<std::string, std::string>>& members);
+/// Each a name without extension, and the bytes of a .npy file.
+using NpzMembers = std::vector<std::pair<std::string, std::string>>;
+
+void write_npz(const fs::path& path, const NpzMembers& members);
 
 }  // namespace lupi

@@ -71,9 +71,9 @@ Strings character_rows(const matvar_t& variable) {
   return rows;
 }
 
-void fill_sparse(const matvar_t& variable, Array& array) {
+void fill_sparse(const matvar_t& variable, const std::string& name, Array& array) {
   const auto& sparse = *static_cast<const mat_sparse_t*>(variable.data);
-  check_dense_size(variable.name, element_count(variable), sparse.ndata);
+  check_dense_size(name, element_count(variable), sparse.ndata);
   array.values.assign(static_cast<std::size_t>(element_count(variable)), 0);
   for (std::size_t column = 0; column + 1 < sparse.njc && column < variable.dims[1]; ++column) {
     for (std::size_t i = sparse.jc[column]; i < std::min({sparse.jc[column + 1], sparse.ndata, sparse.nir}); ++i) {
@@ -84,27 +84,72 @@ void fill_sparse(const matvar_t& variable, Array& array) {
   }
 }
 
-std::optional<Array> to_array(matvar_t& variable) {
-  if (variable.data == nullptr || variable.isComplex != 0) return std::nullopt;
+bool is_numeric_class(const matvar_t& variable) {
+  return variable.class_type >= MAT_C_DOUBLE && variable.class_type <= MAT_C_UINT64;
+}
+
+Array numeric_array(const matvar_t& variable) {
   const auto count = static_cast<std::size_t>(element_count(variable));
+  Array array{Shape(variable.dims, variable.dims + variable.rank)};
+  array.set_numbers(count, [&](std::size_t i) { return matlab_number(variable.data_type, variable.data, i); });
+
+  // A double cannot hold every 64-bit id.
+  for (std::size_t i = 0; i < array.texts.size(); ++i) {
+    if (variable.data_type == MAT_T_INT64)
+      array.texts[i] = std::to_string(static_cast<const std::int64_t*>(variable.data)[i]);
+    if (variable.data_type == MAT_T_UINT64)
+      array.texts[i] = std::to_string(static_cast<const std::uint64_t*>(variable.data)[i]);
+  }
+  return array.from_column_major();
+}
+
+/// The text or the one number in a cell; nothing if it holds more.
+std::optional<std::string> cell_text(const matvar_t* cell) {
+  if (cell == nullptr || cell->dims == nullptr || element_count(*cell) == 0) return "";
+  if (cell->class_type == MAT_C_CHAR) return character_rows(*cell)[0];
+  if (!is_numeric_class(*cell) || element_count(*cell) > 1 || cell->data == nullptr || cell->isComplex != 0)
+    return std::nullopt;
+  return numeric_array(*cell).texts[0];
+}
+
+Array unreadable_variable(const std::string& name, std::string_view what) {
+  return {.shape = {}, .problem = fmt::format("'{}' {}; save it as a plain matrix, or with cellstr", name, what)};
+}
+
+Array to_array(matvar_t& variable, const std::string& name) {
+  if (variable.data == nullptr || variable.isComplex != 0) return unreadable_variable(name, "is empty or complex");
+  if (is_numeric_class(variable)) return numeric_array(variable);
+
   Array array{Shape(variable.dims, variable.dims + variable.rank)};
   if (variable.class_type == MAT_C_CHAR) {
     array.texts = character_rows(variable);
   } else if (variable.class_type == MAT_C_CELL) {
-    for (std::size_t i = 0; i < count; ++i) {
-      const matvar_t* const cell = Mat_VarGetCell(&variable, static_cast<int>(i));
-      if (cell == nullptr || cell->class_type != MAT_C_CHAR) return std::nullopt;
-      array.texts.push_back(character_rows(*cell)[0]);
+    for (int i = 0; i < element_count(variable); ++i) {
+      std::optional<std::string> text = cell_text(Mat_VarGetCell(&variable, i));
+      if (!text) return unreadable_variable(name, "has cells that hold more than a text or a number");
+      array.texts.push_back(std::move(*text));
     }
   } else if (variable.class_type == MAT_C_SPARSE) {
-    fill_sparse(variable, array);
-  } else if (variable.class_type >= MAT_C_DOUBLE && variable.class_type <= MAT_C_UINT64) {
-    array.set_numbers(count, [&](std::size_t i) { return matlab_number(variable.data_type, variable.data, i); });
-    return array.from_column_major();
+    fill_sparse(variable, name, array);
   } else {
-    return std::nullopt;
+    return unreadable_variable(name, "is a nested struct, an array of structs or an object");
   }
   return array;
+}
+
+/// A variable by its name; or, for a single struct, its fields.
+std::map<std::string, matvar_t*> members_of(matvar_t& variable) {
+  if (variable.class_type != MAT_C_STRUCT || element_count(variable) != 1) return {{variable.name, &variable}};
+
+  std::map<std::string, matvar_t*> fields;
+  char* const* const names = Mat_VarGetStructFieldnames(&variable);
+  for (unsigned i = 0; names != nullptr && variable.data != nullptr && i < Mat_VarGetNumberOfFields(&variable);
+       ++i) {
+    matvar_t* const field = Mat_VarGetStructFieldByIndex(&variable, i, 0);
+    if (field != nullptr && field->dims != nullptr && names[i] != nullptr)
+      fields[fmt::format("{}.{}", variable.name, names[i])] = field;
+  }
+  return fields;
 }
 
 }  // namespace
@@ -112,13 +157,15 @@ std::optional<Array> to_array(matvar_t& variable) {
 NamedArrays read_matlab(const fs::path& path) {
   const std::unique_ptr<mat_t, decltype(&Mat_Close)> file(Mat_Open(path.c_str(), MAT_ACC_RDONLY), Mat_Close);
   if (!file) fail("not a MATLAB file, or truncated");
+
   NamedArrays arrays;
   while (const Variable variable{Mat_VarReadNextInfo(file.get()), Mat_VarFree}) {
-    if (variable->name == nullptr || variable->dims == nullptr) continue;
-    if (element_count(*variable) * sizeof(float) > kMaxWholeFile)
-      fail("{} is over the limit of 4 GB", variable->name);
+    if (variable->name == nullptr || *variable->name == '\0' || variable->dims == nullptr) continue;
+    for (const auto& [name, member] : members_of(*variable)) {
+      if (element_count(*member) * sizeof(float) > kMaxWholeFile) fail("{} is over the limit of 4 GB", name);
+    }
     if (Mat_VarReadDataAll(file.get(), variable.get()) != 0) fail("{} is damaged or truncated", variable->name);
-    if (auto array = to_array(*variable)) arrays[variable->name] = std::move(*array);
+    for (const auto& [name, member] : members_of(*variable)) arrays[name] = to_array(*member, name);
   }
   return arrays;
 }

@@ -1,48 +1,117 @@
 #include "pipeline/tables/table_source.h"
 
-#include <boost/regex.hpp>
-
-#include "core/labels.h"
+#include "extract/tables/non_features.h"
 #include "learn/feature_map.h"
+#include "pipeline/console.h"
+#include "pipeline/sources/parts.h"
+#include "pipeline/tables/feature_space.h"
+#include "pipeline/tables/table_items.h"
 
 namespace lupi {
+namespace {
 
-void read_table(Source& source) {
-  FeatureTable& table = source.table = read_feature_table(source.spec.path);
-  table.by_class = table.by_class && source.spec.role != SourceSpec::Role::main && source.spec.media != "table";
-  source.media = table.by_class || source.spec.media == "attributes" ? Media::attributes : Media::table;
-  if (source.spec.features.empty() && rows_are_shares(table.features))
-    source.spec.features = "table:kind=histogram";
+/// The value of the recipe's `kind` that suits the table.
+std::string kind_of_table(const FeatureTable& table) {
+  if (!table.record) return rows_are_shares(table.features) ? "histogram" : "columns";
 
-  table.labels = without_missing_marks(std::move(table.labels));
-  static const boost::regex sample_of_item(R"((.+)#\d+)");  // As --export numbers the views of an object.
-  const std::size_t digits = std::to_string(table.features.rows()).size();
-  for (int row = 0; row < table.features.rows(); ++row) {
-    std::string id = table.by_class      ? table.labels[row]
-                     : table.ids.empty() ? fmt::format("{:0{}}", row + 1, digits)
-                                         : table.ids[row];
-    boost::smatch match;
-    const bool sample = id.find('#') != std::string::npos && boost::regex_match(id, match, sample_of_item);
-    if (sample) id = match.str(1);
-    if (!sample || source.items.empty() || source.items.back().id != id) {
-      source.items.push_back(
-          {id, table.labels.empty() ? "" : table.labels[row], table.groups.empty() ? "" : table.groups[row]});
-    }
-    source.items.back().table_rows.push_back(row);
+  const Layout& layout = table.record->layout;
+  if (layout.size() > 1 || layout[0].kind == FeatureKind::coordinates) return "recorded";
+  if (layout[0].kind == FeatureKind::table) return "columns";
+  return layout[0].kind == FeatureKind::histogram ? "histogram" : "embedding";
+}
+
+/// Adds the table's kind to a recipe that does not give it. The bare name `table` asks for columns.
+void complete_table_recipe(Source& source) {
+  std::string& recipe = source.spec.features;
+  const std::string given = lower(recipe);
+  const bool leaves_kind =
+      given.empty() || (given.starts_with("table:") && given.find("kind") == std::string::npos);
+  if (leaves_kind) recipe += (given.empty() ? "table:kind=" : ",kind=") + kind_of_table(source.table);
+}
+
+/// Classes have no groups, and Animals with Attributes has an attribute of that name.
+void make_group_an_attribute(FeatureTable& table) {
+  take_back_columns(table, [](const SpareColumn& column) { return column.reason == NonFeature::reserved_numbers; });
+  for (SpareColumn& column : table.spare) {
+    if (column.reason == NonFeature::reserved_text) column.reason = NonFeature::text;
   }
+
+  table.groups.clear();
+  table.splits.clear();
+}
+
+void take_given_split(Source& source) {
+  Strings of_items;
+  of_items.reserve(source.items.size());
+  for (const Item& item : source.items) of_items.push_back(source.table.splits[item.table_rows[0]]);
+  mark_test_items(source, of_items);
+}
+
+}  // namespace
+
+void read_table(Source& source, const ScanOptions& options) {
+  source.table = read_feature_table(source.spec.path);
+  FeatureTable& table = source.table;
+  const bool is_main = source.spec.role == SourceSpec::Role::main;
+  table.by_class = table.by_class && !is_main && source.spec.media != "table";
+  source.media = table.by_class || source.spec.media == "attributes" ? Media::attributes : Media::table;
+  if (table.by_class) make_group_an_attribute(table);
+  source.exact_labels = table.record && table.record->exact_labels;
+
+  if (options.trained_on) {
+    make_items_to_predict(source, table_option(source, "rows"));
+    return;
+  }
+  complete_table_recipe(source);
+  make_training_items(source, table_option(source, "rows"));
+  if (is_main && !table.splits.empty()) take_given_split(source);
+
+  note_spare_columns(source);
+  if (!table.missing_marks.empty())
+    source.notes.push_back("rows with these labels are unlabelled: " + some_of(table.missing_marks));
 }
 
 void append_test_rows(Source& main, Source& test) {
+  align_test_table(main, test);
+
   const Index rows = main.table.features.rows();
-  if (test.table.features.cols() != main.table.features.cols()) {
-    fail("{} has {} feature columns, and the main source has {}", test.spec.path.string(),
-         test.table.features.cols(), main.table.features.cols());
-  }
   main.table.features.conservativeResize(rows + test.table.features.rows(), Eigen::NoChange);
   main.table.features.bottomRows(test.table.features.rows()) = test.table.features;
   for (Item& item : test.items) {
     for (int& row : item.table_rows) row += static_cast<int>(rows);
   }
+}
+
+std::string table_option(const Source& source, const std::string& name) {
+  const Options options = parse_recipe(source.spec.features.empty() ? "table" : source.spec.features)[0].options;
+  return options.has(name) ? options.text(name) : "auto";
+}
+
+Layout layout_of_table(const Source& source) {
+  const Options& options = source.recipe[0].options;
+  const std::string kind = options.has("kind") ? options.text("kind") : "columns";
+  if (kind == "recorded" && source.table.record) return source.table.record->layout;
+  return table_layout(source.table.features, kind, source.spec.path.native());
+}
+
+void note_spare_columns(Source& source) {
+  constexpr std::string_view kStart = "left out of the features";
+  std::erase_if(source.notes, [&](const std::string& note) { return note.starts_with(kStart); });
+
+  static const std::map<NonFeature, std::string_view> reasons{{NonFeature::text, "text"},
+                                                              {NonFeature::empty, "empty"},
+                                                              {NonFeature::index, "row numbers or ids"},
+                                                              {NonFeature::row_numbers, "row numbers or ids"},
+                                                              {NonFeature::label_copy, "copies of the label"}};
+  std::map<std::string_view, Strings> names;
+  for (const SpareColumn& column : source.table.spare) {
+    if (!reasons.contains(column.reason)) continue;
+    const std::string by_position = source.table.columns.empty() ? fmt::format("column {}", column.position + 1)
+                                                                 : std::string("a column without a name");
+    names[reasons.at(column.reason)].push_back(column.name.empty() ? by_position : "'" + column.name + "'");
+  }
+  for (const auto& [reason, columns] : names)
+    source.notes.push_back(fmt::format("{}, being {}: {}", kStart, reason, some_of(columns)));
 }
 
 }  // namespace lupi

@@ -1,0 +1,191 @@
+#include <set>
+
+#include "core/csv.h"
+#include "extract/tables/export_record.h"
+#include "extract/tables/table_formats.h"
+
+namespace lupi {
+namespace {
+
+/// The columns that describe rows.
+struct RowColumns {
+  std::optional<std::size_t> id;
+  std::optional<std::size_t> label;
+  std::optional<std::size_t> group;
+  std::optional<std::size_t> split;
+};
+
+/// What the cells of one column hold.
+struct CellCounts {
+  std::size_t numbers = 0;  ///< In any form, even one that is not read.
+  std::size_t words = 0;
+  std::optional<std::size_t> first_bad_row;
+};
+
+bool has_names(const Csv& csv) { return !std::ranges::all_of(csv.header(), &std::string::empty); }
+
+/// Whether the first row is 0, 1, 2 and so on, which is how pandas names the columns of an array.
+bool has_pandas_numbers(const Csv& csv) {
+  constexpr std::size_t kFewestColumns = 3;
+  if (has_names(csv) || csv.header().size() < kFewestColumns) return false;
+  const std::size_t first = csv.text(0, 0).empty() ? 1 : 0;
+  for (std::size_t column = first; column < csv.header().size(); ++column) {
+    if (csv.text(0, column) != std::to_string(column - first)) return false;
+  }
+  return true;
+}
+
+Strings cells_under(const Csv& csv, std::optional<std::size_t> column, std::size_t first_row) {
+  Strings cells;
+  for (std::size_t row = first_row; column && row < csv.rows(); ++row) cells.push_back(csv.text(row, column));
+  return cells;
+}
+
+bool are_distinct(const Strings& cells) {
+  return std::set<std::string_view>(cells.begin(), cells.end()).size() == cells.size();
+}
+
+/// Whether the first column has no name, though the next has one: the row index that pandas and R write.
+bool has_row_index(const Strings& header) {
+  return header.size() > 1 && !header[1].empty() && (header[0].empty() || header[0] == "Unnamed: 0");
+}
+
+std::string problem_in_cell(const Csv& csv, std::size_t row, std::size_t column) {
+  try {
+    csv.finite_number(row, column);
+    return "";
+  } catch (const Error& error) {
+    return error.what();
+  }
+}
+
+/// A cell's value, or NaN if it has none that is finite.
+float read_and_count(const Csv& csv, std::size_t row, std::size_t column, CellCounts& counts) {
+  const std::optional<double> number = csv.try_number(row, column);
+  if (number && std::abs(*number) <= std::numeric_limits<float>::max()) {
+    ++counts.numbers;
+    return static_cast<float>(*number);
+  }
+
+  if (!counts.first_bad_row) counts.first_bad_row = row;
+  const bool missing = number ? std::isnan(*number) : csv.text(row, column).empty();
+  if (!missing) ++(csv.holds_words(row, column) ? counts.words : counts.numbers);
+  return std::numeric_limits<float>::quiet_NaN();
+}
+
+/// Reads these columns as numbers, and finds those that are text or empty.
+RawTable read_csv_columns(const Csv& csv, const Indices& columns, std::size_t first_row) {
+  RawTable raw{{Features(csv.rows() - first_row, columns.size())}};
+  std::vector<CellCounts> counts(columns.size());
+  for (Index row = 0; row < raw.table.features.rows(); ++row) {
+    for (int i = 0; i < std::ssize(columns); ++i)
+      raw.table.features(row, i) = read_and_count(csv, first_row + row, columns[i], counts[i]);
+  }
+
+  for (int i = 0; i < std::ssize(columns); ++i) {
+    const auto& [numbers, words, first_bad_row] = counts[i];
+    if (first_bad_row) raw.problems[i] = problem_in_cell(csv, *first_bad_row, columns[i]);
+    if (words > numbers) raw.non_features[i] = NonFeature::text;
+    if (words + numbers == 0) raw.non_features[i] = NonFeature::empty;
+  }
+  return raw;
+}
+
+/// Refuses a first row that was taken for names only because it holds a label or an id.
+void check_has_header(const RawTable& raw, const fs::path& path) {
+  const Strings& names = raw.table.columns;
+  std::size_t numbers = 0;
+  for (int column = 0; column < std::ssize(names); ++column) {
+    if (raw.non_features.contains(column)) continue;
+    std::string name = names[column];
+    std::ranges::replace(name, ',', '.');
+    if (!to_number(name)) return;
+    ++numbers;
+  }
+  if (numbers > 0)
+    fail("{} has no header; add a first line that names the columns, one of them 'label'", path.string());
+}
+
+/// Refuses a long header over rows that are all but empty, which would take far more memory than the file.
+void check_rows_fill_header(const Csv& csv, const fs::path& path) {
+  constexpr std::uintmax_t kCellsPerByte = 4;
+  if (csv.rows() * csv.header().size() > kCellsPerByte * fs::file_size(path))
+    fail("{}: its rows have far fewer cells than its {} columns", path.string(), csv.header().size());
+}
+
+/// A CSV file has no place for anything but its rows, so its record lies beside it.
+fs::path record_beside(const fs::path& path) { return fs::path(path) += ".lupi.json"; }
+
+}  // namespace
+
+RawTable read_csv_table(const fs::path& path) {
+  const Csv csv(path);
+  const Strings& header = csv.header();
+  const std::size_t first_row = csv.rows() > 0 && has_pandas_numbers(csv) ? 1 : 0;
+  if (csv.rows() == first_row) fail("{} has a header and no rows", path.string());
+  check_rows_fill_header(csv, path);
+
+  RowColumns own{
+      .id = csv.column({"id", "ids", "path", "filename", "file", "image", "name", "filepath", "imagepath"}),
+      .label = csv.column({"label", "class", "labels", "category", "target"}),
+      .group = csv.column({"group", "groups"}),
+      .split = csv.column({"split"})};
+  const bool has_id_column = own.id.has_value();
+  const bool indexed = first_row == 1 ? csv.text(0, 0).empty() : has_row_index(header);
+  if (indexed && !own.id && are_distinct(cells_under(csv, 0, first_row))) own.id = 0;
+
+  const Indices columns = indices_where(
+      std::ssize(header), [&](std::size_t column) { return column != own.label && column != own.id; });
+  RawTable raw = read_csv_columns(csv, columns, first_row);
+  for (int i = 0; i < std::ssize(columns); ++i) {
+    const auto column = static_cast<std::size_t>(columns[i]);
+    if (column == own.group || column == own.split) {
+      const bool numeric = !raw.non_features.contains(i);
+      raw.non_features[i] = numeric ? NonFeature::reserved_numbers : NonFeature::reserved_text;
+    }
+    if (column == 0 && indexed) raw.non_features.try_emplace(i, NonFeature::index);
+  }
+
+  FeatureTable& table = raw.table;
+  if (has_names(csv)) table.columns = take(header, columns);
+  if (!own.label && !own.id) check_has_header(raw, path);
+  table.ids = cells_under(csv, own.id, first_row);
+  table.labels = cells_under(csv, own.label, first_row);
+  table.groups = cells_under(csv, own.group, first_row);
+  table.splits = cells_under(csv, own.split, first_row);
+  if (const auto empty = std::ranges::find(table.ids, ""); empty != table.ids.end())
+    fail("{}: the id is empty", csv.place(first_row + (empty - table.ids.begin())));
+
+  const bool has_ids = has_id_column || (own.id && !to_number(table.ids[0]));
+  table.by_class = own.label && !has_ids && are_distinct(table.labels);
+  table.record = csv_export_record(path);
+  return raw;
+}
+
+void write_csv_export(const fs::path& path, const FeatureTable& table, const ExportRecord& record) {
+  // Groups and splits come last, so that the features always start in the third column.
+  Strings cells{"id", "label"};
+  for (Index i = 0; i < table.features.cols(); ++i)
+    cells.push_back(table.columns.empty() ? fmt::format("f{}", i) : table.columns[i]);
+  if (!table.groups.empty()) cells.emplace_back("group");
+  if (!table.splits.empty()) cells.emplace_back("split");
+
+  OutputFile file(path);
+  file.write(csv_line(cells));
+  for (Index row = 0; row < table.features.rows(); ++row) {
+    cells = {table.ids[row], table.labels[row]};
+    for (const float value : table.features.row(row)) cells.push_back(fmt::to_string(value));
+    if (!table.groups.empty()) cells.push_back(table.groups[row]);
+    if (!table.splits.empty()) cells.push_back(table.splits[row]);
+    file.write(csv_line(cells));
+  }
+  file.commit();
+  write_file(record_beside(path), encode_export_record(record, digest_of_file(path)) + '\n');
+}
+
+std::optional<ExportRecord> csv_export_record(const fs::path& path) {
+  if (!fs::is_regular_file(record_beside(path))) return std::nullopt;
+  return decode_export_record(read_file(record_beside(path)), digest_of_file(path));
+}
+
+}  // namespace lupi

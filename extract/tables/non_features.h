@@ -1,0 +1,23 @@
+#pragma once
+
+// Row numbers and copies of the label would let a classifier score well on noise, so they are never features.
+
+#include <functional>
+
+#include "extract/tables/table_formats.h"
+
+namespace lupi {
+
+/// Adds the columns of row numbers and the copies of the label to the table's non-features.
+void find_non_features(RawTable& raw);
+
+/// Moves the non-features to the spare columns. A problem in any other column is an error.
+void set_aside_non_features(RawTable& raw);
+
+/// Makes spare columns features again, each in its place.
+void take_back_columns(FeatureTable& table, const std::function<bool(const SpareColumn&)>& is_wanted);
+
+/// Keeps these features, in this order.
+void select_columns(FeatureTable& table, const Indices& columns);
+
+}  // namespace lupi
