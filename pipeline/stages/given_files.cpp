@@ -2,43 +2,71 @@
 
 #include "pipeline/stages/given_files.h"
 
+#include <set>
+
 #include "core/csv.h"
+#include "extract/unicode.h"
+#include "pipeline/tables/name_finder.h"
 
 namespace lupi {
 namespace {
 
-/// The item with a row's id. Spreadsheets drop leading zeros, so a number also matches by its value.
+/// The item with a row's id, in any Unicode form. Spreadsheets drop leading zeros, so digits also match by their
+/// value, if only one item has it.
 class ItemFinder {
  public:
   explicit ItemFinder(const Assembly& assembly) {
-    for (int i = 0; i < std::ssize(assembly.items); ++i) by_id_[assembly.items[i]->id] = i;
     for (int i = 0; i < std::ssize(assembly.items); ++i) {
-      if (to_number(assembly.items[i]->id)) by_id_.try_emplace(name_key(assembly.items[i]->id), i);
+      const std::string& id = assembly.items[i]->id;
+      by_id_[composed(id)] = i;
+      if (const auto value = plain_digits(id)) by_value_[*value].push_back(i);
     }
   }
 
   std::optional<int> operator()(const std::string& id) const {
-    auto found = by_id_.find(id);
-    if (found == by_id_.end() && to_number(id)) found = by_id_.find(name_key(id));
-    return found != by_id_.end() ? std::optional(found->second) : std::nullopt;
+    if (const auto same = by_id_.find(composed(id)); same != by_id_.end()) return same->second;
+    const auto equal = by_value_.find(plain_digits(id).value_or("none"));
+    return equal != by_value_.end() && equal->second.size() == 1 ? std::optional(equal->second[0]) : std::nullopt;
   }
 
  private:
+  /// A whole number of any length, without leading zeros or the .0 of a column of floats.
+  static std::optional<std::string> plain_digits(std::string_view id) {
+    if (id.ends_with(".0")) id.remove_suffix(2);
+    if (id.empty() || id.find_first_not_of("0123456789") != std::string_view::npos) return std::nullopt;
+    return std::string(id.substr(std::min(id.find_first_not_of('0'), id.size())));
+  }
+
   std::unordered_map<std::string, int> by_id_;
+  std::unordered_map<std::string, Indices> by_value_;
 };
 
-/// The task of that name, and the labels a class that follow an @.
-std::pair<Task, int> task_named(const std::string& name, const Strings& classes, const std::string& place) {
-  const std::size_t at = name.rfind('@');
-  const auto size = at == std::string::npos ? std::nullopt : to_number(name.substr(at + 1));
-  const std::string key = name_key(size ? name.substr(0, at) : name);
-  for (const char* const kind : {"multiclass", "one-vs-rest", "one-vs-one"}) {
-    for (const Task& task : make_tasks(kind, static_cast<int>(classes.size()))) {
-      if (name_key(task.name(classes)) == key) return {task, static_cast<int>(size.value_or(0))};
+class TaskFinder {
+ public:
+  TaskFinder(const Strings& classes, bool with_pairs) {
+    for (const char* const kind : {"multiclass", "one-vs-rest", "one-vs-one"}) {
+      // Pairs of classes are many, and only a name with "vs" can mean one.
+      if (kind == std::string_view("one-vs-one") && !with_pairs) continue;
+      for (const Task& task : make_tasks(kind, static_cast<int>(classes.size()))) {
+        tasks_.push_back(task);
+        find_.add(task.name(classes));
+      }
     }
   }
-  fail("{}: the task '{}' is not multiclass, a class, or 'A vs B'", place, name);
-}
+
+  /// The task of that name, and the labels a class that follow an @.
+  std::pair<Task, int> operator()(const std::string& name, const std::string& place) const {
+    const std::size_t at = name.rfind('@');
+    const auto size = at == std::string::npos ? std::nullopt : to_number(name.substr(at + 1));
+    const std::optional<int> found = find_(size ? name.substr(0, at) : name);
+    if (!found) fail("{}: the task '{}' is not multiclass, a class, or 'A vs B'", place, name);
+    return {tasks_[*found], static_cast<int>(size.value_or(0))};
+  }
+
+ private:
+  std::vector<Task> tasks_;
+  NameFinder find_;
+};
 
 void check_trial(Trial& trial, const Assembly& assembly, const fs::path& path) {
   const Population& population = assembly.data.population;
@@ -65,9 +93,15 @@ void check_trial(Trial& trial, const Assembly& assembly, const fs::path& path) {
 class ScoreReader {
  public:
   ScoreReader(const Csv& csv, const Strings& classes)
-      : csv_(csv), classes_(classes), label_(csv.column({"label", "prediction"})), score_(csv.column({"score"})) {
+      : csv_(csv),
+        classes_(classes),
+        find_class_(classes),
+        label_(csv.column({"prediction", "label"})),
+        score_(csv.column({"score"})) {
+    const NameFinder find_column(csv.header());
     for (const std::string& name : classes) {
-      if (const auto column = csv.column({name})) class_columns_.push_back(*column);
+      const std::optional<int> column = find_column(name);
+      if (column && !contains(class_columns_, *column)) class_columns_.push_back(*column);
     }
     for (std::size_t row = 0; score_ && row < csv.rows(); ++row) {
       probabilities_ = probabilities_ && std::abs(csv.finite_number(row, *score_) - 0.5) <= 0.5;
@@ -84,10 +118,10 @@ class ScoreReader {
       }
     } else if (label_) {
       const std::string label = csv_.text(row, label_);
-      const auto found = std::ranges::find(classes_, name_key(label), name_key);
-      if (found == classes_.end() && !(task.binary() && name_key(label) == "rest"))
+      const std::optional<int> found = find_class_(label);
+      if (!found && !(task.binary() && name_key(label) == "rest"))
         fail("{}: '{}' is not one of the classes", csv_.place(row), label);
-      scores[task.relabel(static_cast<int>(found - classes_.begin()))] =
+      scores[task.relabel(found.value_or(static_cast<int>(classes_.size())))] =
           score_ && probabilities_ ? std::max(csv_.finite_number(row, *score_), 1e-9) : 1;
     } else if (score_ && task.binary()) {
       scores[1] = csv_.finite_number(row, *score_) - (probabilities_ ? 0.5 : 0);
@@ -101,9 +135,10 @@ class ScoreReader {
  private:
   const Csv& csv_;
   const Strings& classes_;
+  NameFinder find_class_;
   std::optional<std::size_t> label_;
   std::optional<std::size_t> score_;
-  std::vector<std::size_t> class_columns_;
+  Indices class_columns_;
   bool probabilities_ = true;
 };
 
@@ -116,18 +151,26 @@ std::vector<Trial> read_splits(const fs::path& path, const Assembly& assembly) {
   const auto task_column = csv.column({"task"});
   const auto repeat_column = csv.column({"repeat"});
   const ItemFinder find(assembly);
+  const auto names_pair = [&](int row) {
+    return lower(csv.text(row, task_column)).find("vs") != std::string::npos;
+  };
+  const TaskFinder find_task(assembly.data.population.classes,
+                             std::ranges::any_of(all_indices(static_cast<Index>(csv.rows())), names_pair));
+
   Strings order;
   std::map<std::string, std::map<double, Trial>> by_task;
   for (std::size_t row = 0; row < csv.rows(); ++row) {
-    const std::string name = task_column ? csv.text(row, task_column) : "multiclass";
+    const auto [task, size] = find_task(task_column ? csv.text(row, task_column) : "multiclass", csv.place(row));
+    const std::string name =
+        task.name(assembly.data.population.classes) + (size > 0 ? fmt::format("@{}", size) : "");
     if (!by_task.contains(name)) order.push_back(name);
     const double repeat = repeat_column ? csv.finite_number(row, *repeat_column) : 0;
-    const auto [entry, added] = by_task[name].try_emplace(repeat);
-    Trial& trial = entry->second;
-    if (added) trial.name = name;
-    if (added)
-      std::tie(trial.task, trial.size) = task_named(name, assembly.data.population.classes, csv.place(row));
+    Trial& trial = by_task[name][repeat];
+    trial.name = name;
+    trial.task = task;
+    trial.size = size;
     trial.number = static_cast<int>(repeat);
+
     const auto item = find(csv.text(row, id_column));
     if (!item) fail("{}: no usable item has the id '{}'", csv.place(row), csv.text(row, id_column));
     const std::string role = lower(csv.text(row, role_column));
@@ -172,24 +215,28 @@ std::vector<Matrix> read_scores(const fs::path& path, const std::vector<Trial>& 
   const auto task_column = csv.column({"task"});
   const auto repeat_column = csv.column({"repeat"});
   const ItemFinder find(assembly);
-  std::map<std::tuple<std::string, double, int>, std::size_t> rows;
+  std::set<std::string> task_names;
+  for (const Trial& trial : trials) task_names.insert(trial.name);
+  const NameFinder find_task(Strings(task_names.begin(), task_names.end()));
+  const auto task_number = [&](const std::string& name) { return task_column ? find_task(name) : 0; };
+
+  std::map<std::tuple<std::optional<int>, double, int>, std::size_t> rows;
   for (std::size_t row = 0; row < csv.rows(); ++row) {
-    const auto item = find(csv.text(row, id_column));
-    if (item && !rows.try_emplace({name_key(csv.text(row, task_column)),
-                                   repeat_column ? csv.finite_number(row, *repeat_column) : 0, *item},
-                                  row)
-                     .second) {
+    const std::optional<int> item = find(csv.text(row, id_column));
+    const std::optional<int> task = task_number(csv.text(row, task_column));
+    if (!item || !task) continue;
+    const double repeat = repeat_column ? csv.finite_number(row, *repeat_column) : 0;
+    if (!rows.try_emplace({task, repeat, *item}, row).second)
       fail("{}: '{}' is scored twice in one task and repeat", csv.place(row), csv.text(row, id_column));
-    }
   }
+
   const ScoreReader read(csv, assembly.data.population.classes);
   std::vector<Matrix> all;
   for (const Trial& trial : trials) {
     Matrix& scores = all.emplace_back(trial.split.test.size(),
                                       trial.task.binary() ? 2 : assembly.data.population.classes.size());
     for (Index i = 0; i < scores.rows(); ++i) {
-      const auto row = rows.find(
-          {task_column ? name_key(trial.name) : "", repeat_column ? trial.number : 0, trial.split.test[i]});
+      const auto row = rows.find({task_number(trial.name), repeat_column ? trial.number : 0, trial.split.test[i]});
       if (row == rows.end())
         fail("{} has no score for '{}' in task {}, repeat {}", path.string(),
              assembly.items[trial.split.test[i]]->id, trial.name, trial.number);
