@@ -1,6 +1,5 @@
 #include "pipeline/copies/fingerprint.h"
 
-#include <cstring>
 #include <numbers>
 #include <opencv2/imgproc.hpp>
 
@@ -81,7 +80,7 @@ std::string Fingerprint::encode() const {
 Fingerprint Fingerprint::decode(std::string_view bytes) {
   const auto read = [&](auto& field) {
     if (bytes.size() < sizeof(field)) return;
-    std::memcpy(field.data(), bytes.data(), sizeof(field));
+    bytes.copy(reinterpret_cast<char*>(field.data()), sizeof(field));
     bytes.remove_prefix(sizeof(field));
   };
   Fingerprint print;

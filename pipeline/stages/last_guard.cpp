@@ -48,11 +48,13 @@ std::vector<DistinctInput> distinct_inputs(const Source& source) {
                                   const std::string& among, std::string_view fault) {
   std::set<std::string> ids;
   for (const DistinctInput& one : found) ids.insert(one.item->id);
+  const InputKind kind = input_kind(source.media);
+  const bool has_range = kind == InputKind::image || kind == InputKind::video;
   fail(
-      "{} of {} in {} {} ({}), so they are probably misread; `lupi scan {} -o DIR` shows what lupi sees, and "
-      "range=LOW/HIGH in the recipe sets the values that are black and white",
+      "{} of {} in {} {} ({}), so they are probably misread; `lupi scan -o DIR` on this source shows what lupi "
+      "sees{}",
       found.size(), among, source.spec.path.string(), fault, some_of({ids.begin(), ids.end()}, 3),
-      source.spec.path.string());
+      has_range ? ", and range=LOW/HIGH in the recipe sets the values that are black and white" : "");
 }
 
 /// kBlankLook, or a digest of the pixels.
