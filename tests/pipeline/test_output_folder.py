@@ -110,30 +110,41 @@ def test_a_full_disk_leaves_the_old_run(limit):
     assert contents("two") == expected["two"] and not Path("two/.lupi-staging").exists()
 
 
+def kill_while_writing(phase, rng):
+    """New files are staged; the old ones are removed, starting with the summary; then the model is replaced."""
+    old_model = Path("out/model.lupi").stat().st_ino
+    has_begun, longest_wait = [
+        (Path("out/.lupi-staging").exists, 0.01),
+        (lambda: not Path("out/summary.json").exists(), 0.001),
+        (lambda: Path("out/model.lupi").stat().st_ino != old_model, 0.0001),
+    ][phase]
+    process = start("run", "three.npz", *QUICKLY, "-o", "out")
+    while process.poll() is None and not has_begun():
+        pass
+    deadline = time.perf_counter() + rng.uniform(0, longest_wait)
+    while time.perf_counter() < deadline:
+        pass
+    process.kill()
+    process.wait()
+
+
 def test_a_kill_while_files_are_written_leaves_one_whole_model():
-    """LUPI_TEST_KILLS sets how many."""
+    """LUPI_TEST_KILLS sets how many. One that comes too late does not count."""
     expected = whole_runs()
+    kills = int(os.environ.get("LUPI_TEST_KILLS", 9))
     rng = random.Random(0)
     outcomes = Counter()
-    while outcomes.total() < int(os.environ.get("LUPI_TEST_KILLS", 12)):
+    for attempt in range(10 * kills):
         lupi("run", "two.npz", *QUICKLY, "-o", "out")
         assert contents("out") == expected["two"]
-
-        # New files are first staged, and then exchanged for the old, starting with the summary.
-        exchange = outcomes.total() % 2 == 1
-        process = start("run", "three.npz", *QUICKLY, "-o", "out")
-        watched = Path("out/summary.json" if exchange else "out/.lupi-staging")
-        while process.poll() is None and watched.exists() == exchange:
-            pass
-        deadline = time.perf_counter() + rng.uniform(0, 0.0005 if exchange else 0.005)
-        while time.perf_counter() < deadline:
-            pass
-        process.kill()
-        process.wait()
+        kill_while_writing(attempt % 3, rng)
 
         left = contents("out")
         (name,) = [name for name, files in expected.items() if files["model.lupi"] == left["model.lupi"]]
         assert left.items() <= expected[name].items()
         assert "summary.json" not in left or left == expected[name]
-        outcomes[name, "whole" if left == expected[name] else "in part", process.returncode] += 1
+        outcomes[name, left == expected[name]] += Path("out/.lupi-staging").exists()
+        if outcomes.total() == kills:
+            break
+    assert outcomes.total() == kills
     print(outcomes)
