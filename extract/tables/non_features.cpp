@@ -15,12 +15,10 @@ constexpr Index kFewestRowsToJudge = 8;
 using TableColumn = Eigen::Ref<const Eigen::VectorXf, 0, Eigen::InnerStride<>>;
 
 bool holds_whole_numbers(const TableColumn& values) {
-  return std::all_of(values.begin(), values.end(), [](float value) { return value == std::floor(value); });
+  return std::ranges::all_of(values, [](float value) { return value == std::floor(value); });
 }
 
-bool repeats_at_once(const TableColumn& values) {
-  return std::adjacent_find(values.begin(), values.end()) != values.end();
-}
+bool repeats_at_once(const TableColumn& values) { return std::ranges::adjacent_find(values) != values.end(); }
 
 /// Whether a name, with whole numbers under it, says that they count or identify the rows.
 bool is_named_index(const std::string& name, const TableColumn& values) {
