@@ -8,6 +8,7 @@ namespace {
 
 std::string other_value(const Option& option) {
   if (!option.choices.empty()) return option.choices.back();
+  if (option.name == "range") return "0/255";
   return option.name == "cell" ? "12" : fmt::to_string(to_number(option.fallback).value_or(option.least) + 1);
 }
 
