@@ -27,7 +27,7 @@ lupi_library(pipeline
 add_subdirectory(stages)
 add_subdirectory(tables)
 add_subdirectory(sources)
-target_sources(lupi_pipeline PRIVATE scan_command.cpp)
+target_sources(lupi_pipeline PRIVATE report/contact_sheet.cpp scan_command.cpp)
 target_include_directories(lupi_pipeline PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_compile_definitions(lupi_pipeline PRIVATE LUPI_VERSION="${PROJECT_VERSION}" LUPI_TORCH_VERSION="${LUPI_TORCH_VERSION}")
 target_link_libraries(lupi_pipeline PUBLIC lupi::extract lupi::learn PRIVATE tomlplusplus::tomlplusplus)
