@@ -205,7 +205,8 @@ Action completion_command(CLI::App& command) {
 std::vector<Command> commands() {
   const auto stage = [](Stage last) { return [=](CLI::App& command) { return stage_command(command, last); }; };
   return {{"run", "Do every stage: scan, extract, evaluate, train and report", stage(Stage::report)},
-          {"scan", "Show what is there: classes, counts, pairs, groups and problems", stage(Stage::scan)},
+          {"scan", "Show what is there: classes, counts, pairs, groups and problems; with -o, a contact sheet",
+           stage(Stage::scan)},
           {"extract", "Extract features into the cache", stage(Stage::extract)},
           {"evaluate", "Compare methods on repeated splits, and give the verdict", stage(Stage::evaluate)},
           {"train", "Train and save a model on every label", stage(Stage::train)},

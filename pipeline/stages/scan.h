@@ -17,7 +17,7 @@ struct Study {
   Indices labels_of(const Source& source) const;
 };
 
-/// Finds what is there, without decoding anything.
+/// Finds what is there, without extracting anything.
 Study scan(const Experiment& experiment);
 
 /// Throws if nothing can be learned from the source's labels. Its features can be extracted all the same.
