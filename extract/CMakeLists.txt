@@ -7,7 +7,8 @@ find_path(VLFEAT_HEADERS vl/dsift.h REQUIRED)
 
 lupi_library(extract
   descriptors/bag_of_words.cpp descriptors/dsift.cpp descriptors/encoder.cpp descriptors/kmeans.cpp
-  descriptors/network_features.cpp descriptors/skeleton_features.cpp descriptors/space_time.cpp recipe.cpp
+  descriptors/network_features.cpp descriptors/preprocessing_choice.cpp descriptors/skeleton_features.cpp
+  descriptors/space_time.cpp recipe.cpp
   formats.cpp manifest_format.cpp preview.cpp synthetic.cpp unicode.cpp)
 target_include_directories(lupi_extract SYSTEM PRIVATE ${VLFEAT_HEADERS})
 target_link_libraries(lupi_extract PUBLIC lupi::core lupi::models

@@ -1,5 +1,6 @@
 #include <mutex>
 
+#include "extract/descriptors/preprocessing_choice.h"
 #include "extract/descriptors/types.h"
 #include "extract/media/network_input.h"
 #include "extract/media/pictures.h"
@@ -15,24 +16,6 @@ constexpr std::size_t kPicturesPerRun = 8;
 
 /// A JPEG decoded at this many times the network's resolution still gives features within cosine 0.999.
 constexpr double kOversampling = 2.9;
-
-/// The networks that timm and torchvision both publish, with the same tensor names and different preprocessing.
-constexpr std::array<std::string_view, 2> kTwoPublishers{"resnet18", "resnet50"};
-
-Option preprocessing_option() {
-  return Option::choice("preprocessing", {"auto", "timm", "torchvision", "torchvision-v2"},
-                        "With weights=FILE: whose resizing they were trained for");
-}
-
-/// The catalogue has timm's preprocessing. torchvision's IMAGENET1K_V1 weights resize to 256, and its V2 to 232.
-Architecture with_stated_preprocessing(Architecture architecture, const Options& options) {
-  const std::string stated = options.has("preprocessing") ? options.text("preprocessing") : "";
-  if (stated.starts_with("torchvision")) {
-    architecture.input.filter = Preprocessing::Filter::bilinear;
-    architecture.input.resize = stated == "torchvision" ? 256 : 232;
-  }
-  return architecture;
-}
 
 /// Batches take turns on a GPU, so that its memory does not grow with the number of threads that prepare them.
 std::mutex& device_turn() {
@@ -80,8 +63,10 @@ class NetworkFeatures final : public Extractor {
     const Digest weights =
         options_.has("weights") ? context.file_digest(options_.text("weights")) : architecture_.weights.digest;
     identity_ = fmt::format("{} weights={}", part.identity(context.kind), weights.hex());
-    preprocessing_is_unknown_ = options_.has("preprocessing") && options_.text("preprocessing") == "auto" &&
-                                weights != architecture_.weights.digest;
+
+    const std::optional<Preprocessing> steps = choose_preprocessing(architecture_, options_);
+    preprocessing_is_unknown_ = !steps;
+    if (steps) architecture_.input = *steps;
   }
 
   std::string identity() const override { return identity_; }
@@ -181,8 +166,7 @@ class NetworkFeatures final : public Extractor {
 };
 
 std::unique_ptr<Extractor> make_network_features(const RecipePart& part, const ExtractorContext& context) {
-  const Architecture& published = find_named(architectures(), part.type->name, "network");
-  return std::make_unique<NetworkFeatures>(part, context, with_stated_preprocessing(published, part.options));
+  return std::make_unique<NetworkFeatures>(part, context, find_named(architectures(), part.type->name, "network"));
 }
 
 std::unique_ptr<Extractor> make_exported_features(const RecipePart& part, const ExtractorContext& context) {
@@ -197,6 +181,13 @@ std::unique_ptr<Extractor> make_exported_features(const RecipePart& part, const 
 
 }  // namespace
 
+std::optional<Preprocessing> network_preprocessing(const RecipePart& part) {
+  if (part.type->make == make_exported_features) return exported_architecture(part.options).input;
+  if (part.type->make != make_network_features) return std::nullopt;
+  const Architecture& architecture = find_named(architectures(), part.type->name, "network");
+  return choose_preprocessing(architecture, part.options).value_or(architecture.input);
+}
+
 std::vector<ExtractorType> network_types() {
   const std::vector<InputKind> reads{InputKind::image, InputKind::video, InputKind::mesh};
   const OptionList shared =
@@ -206,7 +197,7 @@ std::vector<ExtractorType> network_types() {
   for (const Architecture& architecture : architectures()) {
     OptionList own{Option::path("weights", "A safetensors file, in place of the published weights")};
     if (!architecture.layers.empty()) own.push_back(Option::choice("layer", architecture.layers, "The feature"));
-    if (contains(kTwoPublishers, architecture.name)) own.push_back(preprocessing_option());
+    own = own + preprocessing_options(architecture);
     types.push_back(
         {architecture.name, architecture.help, kNetworkVersion, reads, own + shared, make_network_features});
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "extract/recipe.h"
+#include "models/catalog.h"
 
 namespace lupi {
 
@@ -12,5 +13,8 @@ ExtractorType hof_type();
 ExtractorType joint_trajectory_type();
 ExtractorType joint_histogram_type();
 ExtractorType pose_pair_type();
+
+/// How pictures are prepared for this part of a recipe; none if it is no network.
+std::optional<Preprocessing> network_preprocessing(const RecipePart& part);
 
 }  // namespace lupi

@@ -257,7 +257,7 @@ def test_the_pages_of_a_stack_are_views_on_one_scale(picture, gain):
     assert len(found) == 5 and cosine(np.stack(found), np.stack(expected)).min() > 0.9999
 
 
-def test_own_resnet_weights_need_their_preprocessing_named(picture):
+def test_own_resnet_weights_take_the_preprocessing_that_is_named(picture):
     import torch
     import torchvision
     from safetensors.torch import save_file
@@ -268,7 +268,9 @@ def test_own_resnet_weights_need_their_preprocessing_named(picture):
     network.fc = torch.nn.Identity()
     picture.save("in/a.png")
     recipe = "resnet18:weights=own.safetensors"
-    assert "preprocessing=torchvision" in lupi("extract", "in", "--features", recipe, status=1).stderr
+    save_file(torchvision.models.resnet50().state_dict(), "unknown.safetensors")
+    unknown = "resnet50:weights=unknown.safetensors"
+    assert "preprocessing=torchvision" in lupi("extract", "in", "--features", unknown, status=1).stderr
 
     for name, weights in [
         ("torchvision", torchvision.models.ResNet18_Weights.IMAGENET1K_V1),
@@ -277,3 +279,20 @@ def test_own_resnet_weights_need_their_preprocessing_named(picture):
         expected = network(weights.transforms()(picture)[None]).detach().numpy()[0]
         found = features("in", "--features", f"{recipe},preprocessing={name}")["a"]
         assert np.linalg.norm(found - expected) < 1e-3 * np.linalg.norm(expected)
+
+
+@pytest.mark.parametrize("name", ["resnet18.tv_in1k", "resnet18.a1_in1k", "resnet50.tv_in1k", "resnet50.a1_in1k"])
+def test_fine_tuned_weights_keep_their_publishers_preprocessing(picture, name):
+    import timm
+    import torch
+    from safetensors.torch import save_file
+
+    torch.manual_seed(0)
+    network = timm.create_model(name, pretrained=True, num_classes=0).eval().requires_grad_(False)
+    network.conv1.weight += 0.01 * torch.randn_like(network.conv1.weight)
+    save_file(network.state_dict(), "own.safetensors")
+    picture.save("in/a.png")
+    transform = timm.data.create_transform(**timm.data.resolve_model_data_config(network))
+    expected = network(transform(picture)[None]).numpy()[0]
+    found = features("in", "--features", name.split(".")[0] + ":weights=own.safetensors")["a"]
+    assert np.linalg.norm(found - expected) < 1e-3 * np.linalg.norm(expected)
