@@ -15,6 +15,13 @@ fs::path weights_of(const RecipePart& part) {
   return fetch(find_named(architectures(), part.type->name, "network").weights, HubOptions::from_environment());
 }
 
+/// Version 1 of an extractor lacked these options, and did what these values ask for.
+void migrate_from_version_1(RecipePart& part) {
+  for (const auto& [name, value] : {std::pair("range", "unstretched"), {"preprocessing", "timm"}}) {
+    if (part.options.declares(name)) part.options.set(find_named(part.type->options, name, "option"), value);
+  }
+}
+
 void read_recipe(const SafetensorsFile& file, const Json& parts, SavedModel& saved) {
   for (const Json& entry : parts) {
     const ExtractorType& type = find_named(extractor_types(), entry.at("name").get<std::string>(), "recipe");
@@ -26,6 +33,7 @@ void read_recipe(const SafetensorsFile& file, const Json& parts, SavedModel& sav
     const std::size_t number = saved.recipe.size();
     const std::string prefix = fmt::format("recipe.{}.", number);
     RecipePart& part = saved.recipe.emplace_back(&type, Options(type.options));
+    if (entry["version"] == 1) migrate_from_version_1(part);
     for (const auto& [key, value] : entry.at("options").items())
       part.options.set(find_named(type.options, key, "option"), value.get<std::string>());
     saved.vocabularies.push_back(part.needs_vocabulary() ? read_vocabulary(file, prefix) : nullptr);

@@ -77,12 +77,13 @@ cv::Mat Display::rgb(const Raster& raster) {
 
 ValueRange Display::range_for(const Raster& raster) {
   if (rule_.fixed) return *rule_.fixed;
-  if (rule_.depth && raster.values.type() == CV_16UC1) {
+  if (rule_.unstretched && is_clip_ && raster.values.type() == CV_16UC1) {
     if (!depth_range_) depth_range_ = depth_range(raster.values);
     return depth_range_.value_or(range_of_bits(16));
   }
 
   const int depth = raster.values.depth();
+  if (rule_.unstretched) return raster.stated_range.value_or(range_of_type(depth));
   if (depth == CV_8U && raster.stated_range) return *raster.stated_range;
   // An ordinary first frame settles that an 8-bit clip is not one of masks.
   if (!survey_ && (is_first_ || depth != CV_8U) && RangeSurvey::is_needed_for(raster)) survey(raster);

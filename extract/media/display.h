@@ -12,7 +12,8 @@ class Display {
   using Pass = std::function<void(const RasterVisitor&)>;
 
   /// `pass` is called at most once, and not for ordinary 8-bit pictures. Leave it out for a single picture.
-  explicit Display(RangeRule rule, Pass pass = {}) : rule_(rule), pass_(std::move(pass)) {}
+  explicit Display(RangeRule rule, Pass pass = {}, bool is_clip = false)
+      : rule_(rule), is_clip_(is_clip), pass_(std::move(pass)) {}
 
   /// With square pixels, and not yet turned. The result may share the raster's memory.
   cv::Mat rgb(const Raster& raster);
@@ -22,6 +23,7 @@ class Display {
   void survey(const Raster& raster);
 
   RangeRule rule_;
+  bool is_clip_;
   Pass pass_;
   bool is_first_ = true;
   std::optional<RangeSurvey> survey_;

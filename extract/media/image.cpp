@@ -58,9 +58,8 @@ std::vector<LazyRaster> pages_of(std::string_view bytes, const ImageRequest& req
 }
 
 Display display_for(const std::vector<LazyRaster>& pages, const ImageRequest& request) {
-  const RangeRule rule{.fixed = request.range};
-  if (pages.size() == 1) return Display(rule);
-  return Display(rule, [&pages](const RasterVisitor& visit) { std::ranges::for_each(pages, visit); });
+  if (pages.size() == 1) return Display(request.range);
+  return Display(request.range, [&pages](const RasterVisitor& visit) { std::ranges::for_each(pages, visit); });
 }
 
 }  // namespace

@@ -3,7 +3,7 @@
 #include <opencv2/core.hpp>
 
 #include "extract/input.h"
-#include "extract/media/raster.h"
+#include "extract/media/value_range.h"
 
 namespace lupi {
 
@@ -11,8 +11,7 @@ struct ImageRequest {
   std::optional<Region> region{};
   /// If positive, a JPEG may be decoded at a reduced size whose shorter side is at least this.
   int least_side = 0;
-  /// The values to show as black and white, in place of those that the file states or uses.
-  std::optional<ValueRange> range{};
+  RangeRule range{};
 };
 
 struct Picture {

@@ -105,8 +105,7 @@ void for_each_picture(const Input& input, const Options& options, int least_side
   } else if (input.kind == InputKind::mesh) {
     render_views(load_mesh(input.files, options.text("up")), [&](const cv::Mat& view) { visit(Picture(view)); });
   } else {
-    const ImageRequest request{
-        .region = input.region, .least_side = least_side, .range = RangeRule::from(options).fixed};
+    const ImageRequest request{.region = input.region, .least_side = least_side, .range = RangeRule::from(options)};
     for_each_page(read_file(input.files[0]), request, visit);
   }
 }

@@ -94,16 +94,21 @@ Option range_option() {
 RangeRule RangeRule::from(const Options& options) {
   const std::string text = lower(trim(options.text("range")));
   if (text == "auto") return {};
-  if (text == "depth") return {.depth = true};
+  if (text == "unstretched") return {.unstretched = true};
 
   const Strings ends = split(text, '/');
   const auto number = [&](std::size_t i) { return to_number(trim(ends[i])).value_or(std::nan("")); };
   const ValueRange range = ends.size() == 2 ? ValueRange{.low = number(0), .high = number(1)} : ValueRange{};
   if (!std::isfinite(range.span()) || range.span() <= 0) {
-    fail<UsageError>("range is '{}', but must be auto, depth, or LOW/HIGH with LOW below HIGH, as in range=0/4095",
-                     text);
+    fail<UsageError>(
+        "range is '{}', but must be auto, unstretched, or LOW/HIGH with LOW below HIGH, as in range=0/4095", text);
   }
   return {.fixed = range};
+}
+
+ValueRange range_of_type(int depth) {
+  if (depth == CV_8U) return range_of_bits(8);
+  return depth == CV_16U ? range_of_bits(16) : ValueRange{.low = 0, .high = 1};
 }
 
 std::optional<ValueRange> depth_range(const cv::Mat& depth) {
@@ -150,7 +155,7 @@ ValueRange RangeSurvey::range(int depth) const {
   if (depth == CV_8U) return range_of_bits(8);
   if (stated_.span() > 0) return stated_;
 
-  const ValueRange usual = depth == CV_16U ? range_of_bits(16) : ValueRange{.low = 0, .high = 1};
+  const ValueRange usual = range_of_type(depth);
   const ValueRange used = in_use_.span() > 0 ? in_use_ : known_;
   const bool fills_usual =
       used.low >= usual.low && used.high <= usual.high && used.span() >= kFullRangeShare * usual.span();

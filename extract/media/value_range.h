@@ -10,12 +10,16 @@ Option range_option();
 /// The value of the option `range`. The default finds a range for each picture or clip.
 struct RangeRule {
   std::optional<ValueRange> fixed{};
-  /// A clip of 16-bit grey frames is scaled by `depth_range`.
-  bool depth = false;
+  /// Values keep the range that their file states, or that of their type. A clip of 16-bit grey frames is scaled by
+  /// `depth_range`.
+  bool unstretched = false;
 
   /// Throws a UsageError if the option is malformed.
   static RangeRule from(const Options& options);
 };
+
+/// The usual range of values of this OpenCV depth: all of an integer's, or 0 to 1.
+ValueRange range_of_type(int depth);
 
 /// From zero to a little beyond the far end of a 16-bit depth map. None if the map is empty.
 std::optional<ValueRange> depth_range(const cv::Mat& depth);

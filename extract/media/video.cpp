@@ -46,7 +46,8 @@ void read_frames(const Input& input, const std::function<void(const std::functio
   thread_local std::unique_ptr<Recording> open_for_frames;
   thread_local std::unique_ptr<Recording> open_for_survey;
 
-  Display display(range, [&](const RasterVisitor& survey) { read_rasters(input, open_for_survey, survey); });
+  const auto pass = [&](const RasterVisitor& survey) { read_rasters(input, open_for_survey, survey); };
+  Display display(range, pass, /*is_clip=*/true);
   const int count = read_rasters(input, open_for_frames, [&](const LazyRaster& decode) {
     visit([&] {
       const Raster raster = decode();

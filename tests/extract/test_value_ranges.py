@@ -153,7 +153,7 @@ def test_depth_and_fixed_ranges_apply_to_clips(grey):
     for name, gain in [("a", 1), ("b", 3)]:
         save_clip(f"frames/kind/{name}", gain * depth, "u2")
         save_clip(f"twins/kind/{name}", depth * 204 / depth.max(), "u1")
-    assert_alike("frames", "twins", 0.999, recipe="resnet18:range=depth")
+    assert_alike("frames", "twins", 0.999, recipe="resnet18:range=unstretched")
 
     lupi("extract", "frames", "--features", "hof:words=8,size=48", "-o", "out")
     recipe = "hof:words=8,size=48,vocabulary=out/vocabulary-hof.safetensors"
