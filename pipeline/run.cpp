@@ -47,6 +47,7 @@ class Run {
     if (options().has("export")) check_export(experiment_);
     scan_sources();
     if (last_ == Stage::scan) return;
+    if (last_ >= Stage::evaluate) check_labels(study_.main());
     open_output();
     // A plan that cannot work is refused before anything is extracted.
     const bool only_tables = std::ranges::all_of(
@@ -119,6 +120,8 @@ class Run {
       cached += features[s].cached;
       skipped_.insert(skipped_.end(), study_.sources[s].skipped.begin(), study_.sources[s].skipped.end());
     }
+    for (const Source& source : study_.sources)
+      skipped_.insert(skipped_.end(), source.strays.begin(), source.strays.end());
     summary_.update({{"extracted", extracted}, {"cached", cached}, {"skipped", skipped_.size()}});
     say("extract: {} extracted, {} cached, {} skipped, in {}", extracted, cached, skipped_.size(),
         duration_text(watch.seconds()));
@@ -230,7 +233,7 @@ class Run {
 
     for (const Standing& standing : findings.standings) {
       if (standing.unconverged > 0)
-        say("note: {} stopped at its iteration limit in {}", standing.name, counted(standing.unconverged, "split"));
+        say("note: {} did not converge in {}", standing.name, counted(standing.unconverged, "split"));
     }
     say("wrote {}", output_->path().string());
     if (!findings.standings.empty()) fmt::print("\n{}", aligned(standings_table(findings)));
