@@ -13,6 +13,7 @@
 #include "pipeline/stages/training.h"
 #include "pipeline/stages/vocabularies.h"
 #include "pipeline/tables/export.h"
+#include "pipeline/tables/feature_space.h"
 
 namespace lupi {
 namespace {
@@ -210,7 +211,7 @@ class Run {
     std::optional<SavedModel> saved;
     if (last_ >= Stage::train) {
       Classifier classifier = train_final_model(assembly, plan, results, experiment_, cache_);
-      classifier.columns = study_.main().table.columns;
+      record_features(study_.main(), classifier);
       summary_["model"] = {{"method", classifier.method}, {"settings", classifier.settings}};
       saved.emplace(std::move(classifier), study_.main().media, study_.main().recipe, vocabularies_[0]);
     }

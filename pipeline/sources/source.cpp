@@ -81,7 +81,7 @@ void read_items(Source& source, const ScanOptions& options) {
   if (type == FileType::manifest && lists_media(spec)) {
     read_manifest(source);
   } else if (as_table || unnamed_table) {
-    read_table(source);
+    read_table(source, options);
   } else {
     read_tree(source, options);
   }

@@ -9,6 +9,7 @@
 #include "pipeline/console.h"
 #include "pipeline/stages/last_guard.h"
 #include "pipeline/stages/vocabularies.h"
+#include "pipeline/tables/table_source.h"
 
 namespace lupi {
 
@@ -94,19 +95,13 @@ Digest content_of(const Input& input, std::span<const FileDigest> files) {
   return hasher.digest();
 }
 
-Layout table_layout(const Source& source) {
-  const Options& options = source.recipe[0].options;
-  return lupi::table_layout(source.table.features, options.has("kind") ? options.text("kind") : "columns",
-                            source.spec.path.native());
-}
-
 bool pools(const RecipePart& part, InputKind kind) {
   const std::string pool = part.options.has("pool") ? part.options.text("pool") : "auto";
   return pool == "mean" || (pool == "auto" && kind == InputKind::video);
 }
 
 Extracted table_features(const Source& source) {
-  Extracted result{{{source.table.features, table_layout(source)}, {}}};
+  Extracted result{{{source.table.features, layout_of_table(source)}, {}}};
   for (const Item& item : source.items) result.items.rows_of.push_back(item.wanted ? item.table_rows : Indices());
   if (!pools(source.recipe[0], InputKind::table)) return result;
   result.items.view.x = mean_rows(source.table.features, result.items.rows_of);
@@ -354,7 +349,7 @@ Extracted Extraction::assemble(Source& source, const std::vector<Channel*>& chan
 }
 
 Layout planned_layout(const Source& source) {
-  if (input_kind(source.media) == InputKind::table) return table_layout(source);
+  if (input_kind(source.media) == InputKind::table) return layout_of_table(source);
   Layout layout;
   for (const RecipePart& part : source.recipe) {
     ExtractorContext context{.kind = input_kind(source.media),

@@ -5,7 +5,7 @@
 namespace lupi {
 
 /// Reads the table that the source's spec names, and makes items of its rows.
-void read_table(Source& source, const ScanOptions& options = {});
+void read_table(Source& source, const ScanOptions& options);
 
 /// Appends the rows of a test table to the main one, and points the test items at them. It is an error if the test
 /// table lacks the main one's features.

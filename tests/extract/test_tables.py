@@ -237,6 +237,28 @@ def test_libsvm_columns_that_are_not_mentioned_are_zero(zero_based):
     dump_svmlight_file(x, labels, "train.libsvm", zero_based=zero_based)
     dump_svmlight_file(test, labels, "test.libsvm", zero_based=zero_based)
     assert matrix("train.libsvm", "--test", "test.libsvm")[30:] == pytest.approx(test)
+    np.save("test.npy", test)
+    train("train.libsvm")
+    assert predicted("test.libsvm") == predicted("test.npy")
+
+
+def test_an_array_loses_the_same_columns_at_predict():
+    x, labels = blobs(0)
+    write_table("plain.npz", x, labels)
+    write_table("leaky.npz", np.column_stack([np.arange(len(x)), x, labels]), labels)
+    np.save("plain.npy", x[:2])
+    np.save("leaky.npy", np.column_stack([[0, 1], x[:2], [0, 0]]))
+    train("plain.npz")
+    expected = predicted("plain.npy")
+    train("leaky.npz")
+    assert predicted("leaky.npy") == expected
+
+
+def test_labels_of_rows_to_predict_need_not_agree():
+    frame().to_csv("t.csv", index=False)
+    train("t.csv")
+    frame(1).assign(id=[f"ticket#{i}" for i in range(30)], split=3).to_csv("new.csv", index=False)
+    assert len(predicted("new.csv")) == 30
 
 
 def is_same_space(main, other, *arguments):

@@ -75,6 +75,18 @@ def test_pictures_read_back_tied_by_their_folders_and_apart_despite_their_names(
     assert_reads_back("albums", "--media", "images", "--features", QUICK)
 
 
+def test_joined_features_read_back_each_of_its_kind(drawn):
+    assert_reads_back(drawn / "skeletons", "--features", "joint-trajectory+joint-histogram:grid=3")
+
+
+def test_a_model_refuses_an_export_of_other_features(drawn):
+    for name in ("photos", "clipart"):
+        lupi("extract", drawn / name, "--features", QUICK, "--export", f"{name}.npz")
+    lupi("train", "photos.npz", "--methods", "svm", "--repeats", 0, "-o", "run")
+    assert rows(lupi("predict", "run/model.lupi", "photos.npz").stdout) == rows(Path("run/predictions.csv"))
+    assert "holds features of dsift" in lupi("predict", "run/model.lupi", "clipart.npz", status=1).stderr
+
+
 def test_exports_have_the_same_features_only_with_one_vocabulary(drawn):
     lupi("extract", drawn / "photos", "--features", QUICK, "--export", "photos.csv", "-o", "run")
     lupi("extract", drawn / "clipart", "--features", QUICK, "--export", "own.csv")
