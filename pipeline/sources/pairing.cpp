@@ -80,11 +80,28 @@ Indices items_by_row(const Source& table) {
   return items;
 }
 
+/// Whether the ids only number the rows: from 0, as pandas does, or from 1, as R does.
+bool ids_count_rows(const FeatureTable& table) {
+  const std::optional<double> first = to_number(table.ids[0]);
+  if (first != 0 && first != 1) return false;
+  for (std::size_t row = 0; row < table.ids.size(); ++row) {
+    if (to_number(table.ids[row]) != *first + static_cast<double>(row)) return false;
+  }
+  return true;
+}
+
+bool pairs_by_row(const Source& main, const Source& twins) {
+  if (input_kind(main.media) != InputKind::table || input_kind(twins.media) != InputKind::table) return false;
+  if (main.table.ids.empty() || twins.table.ids.empty()) return true;
+  const bool one_start = to_number(main.table.ids[0]) == to_number(twins.table.ids[0]);
+  return !one_start && ids_count_rows(main.table) && ids_count_rows(twins.table);
+}
+
 std::vector<Indices> pair_by_row(const Source& main, const Source& twins) {
   const Indices own = items_by_row(main);
   const Indices others = items_by_row(twins);
-  const std::string both = fmt::format("{} and {} pair by row, since one has no ids, but", main.spec.path.string(),
-                                       twins.spec.path.string());
+  const std::string both = fmt::format("{} and {} pair by row, having no ids in common, but",
+                                       main.spec.path.string(), twins.spec.path.string());
   if (own.size() != others.size())
     fail("{} hold {} and {} items; add an id column", both, own.size(), others.size());
 
@@ -119,8 +136,7 @@ void attach_images(const Source& main, Source& boxes, const std::vector<Indices>
 }  // namespace
 
 std::vector<Indices> pair_items(const Source& main, Source& twins) {
-  const bool tables = input_kind(main.media) == InputKind::table && input_kind(twins.media) == InputKind::table;
-  if (tables && (main.table.ids.empty() || twins.table.ids.empty())) return pair_by_row(main, twins);
+  if (pairs_by_row(main, twins)) return pair_by_row(main, twins);
 
   std::vector<Indices> twins_of = pair_by_name(main, twins);
   if (std::ranges::all_of(twins_of, &Indices::empty)) {

@@ -132,5 +132,8 @@ def test_a_table_without_ids_pairs_by_row():
     by_row = paired(save("plain", x**2))
     assert paired(save("pandas", x**2, ["", *range(30)])) == by_row
     assert paired(save("named", x**2, ["id", *(f"z{99 - i}" for i in range(30))])) == by_row
+    save("main", x, ["id", *(f"{i + 1:02}" for i in range(30))])
+    lupi("evaluate", "main.csv", "--paired", "pandas.csv", *FAST, "--methods", "svm-plus")
+    assert results("out") == by_row
     reversed_rows = save("reversed", x**2, order=slice(None, None, -1))
     assert "labels differ" in lupi("scan", Path("main.csv"), "--paired", reversed_rows, status=1).stderr
