@@ -1,5 +1,6 @@
 #include "pipeline/sources/source.h"
 
+#include "core/json.h"
 #include "extract/unicode.h"
 #include "pipeline/sources/manifest.h"
 #include "pipeline/sources/names.h"
@@ -82,6 +83,10 @@ void read_items(Source& source, const ScanOptions& options) {
     read_manifest(source);
   } else if (as_table || unnamed_table) {
     read_table(source, options);
+  } else if (type == FileType::other && spec.media.empty()) {
+    if (extension_of(spec.path) == ".json")
+      parse_json(read_text(spec.path), spec.path.string());  // Says what is wrong.
+    fail("{} is in no format that lupi reads as a source", spec.path.string());
   } else {
     read_tree(source, options);
   }
