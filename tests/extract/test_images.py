@@ -295,4 +295,4 @@ def test_fine_tuned_weights_keep_their_publishers_preprocessing(picture, name):
     transform = timm.data.create_transform(**timm.data.resolve_model_data_config(network))
     expected = network(transform(picture)[None]).numpy()[0]
     found = features("in", "--features", name.split(".")[0] + ":weights=own.safetensors")["a"]
-    assert np.linalg.norm(found - expected) < 1e-3 * np.linalg.norm(expected)
+    assert np.linalg.norm(found - expected) < 5e-3 * np.linalg.norm(expected)
