@@ -44,7 +44,8 @@ void predict(const PredictOptions& options, Cache& cache) {
   for (const std::string& note : source.notes) say("note: {}", note);
 
   const Extracted features =
-      Extraction(std::span(&source, 1), cache, {options.device}).run({saved.vocabularies})[0];
+      Extraction(std::span(&source, 1), cache, {.device = options.device, .allow_alike = options.allow_alike})
+          .run({saved.vocabularies})[0];
   const Indices usable =
       indices_where(std::ssize(source.items), [&](int i) { return !features.items.rows_of[i].empty(); });
   Strings ids;

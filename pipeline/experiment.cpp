@@ -71,6 +71,7 @@ const OptionList& experiment_options() {
       Option::path("splits", "Given splits, in the form of splits.csv"),
       Option::text("protocol", "", "A paper's protocol; see `lupi list protocols`"),
       Option::flag("strict", "Stop at any file that cannot be used"),
+      Option::flag("allow-alike", "Go on although many different files are blank, or have the same features"),
       Option::number("min-score", "0", 0, 1, "Leave a label empty if its probability is below this"),
       Option::flag("embed-weights", "Put the network's weights into model.lupi"),
       Option::path("export", "Write the main source's features to a .npz, .csv or .libsvm file"),

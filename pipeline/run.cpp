@@ -110,8 +110,10 @@ class Run {
     const Stopwatch watch;
     const bool exporting = options().has("export") && !options().has("shard");
     Extraction extraction(study_.sources, cache_,
-                          {slurm_.tasks > 0 ? "cpu" : options().text("device"), last_ > Stage::extract || exporting,
-                           share_of(Stage::extract)});
+                          {.device = slurm_.tasks > 0 ? "cpu" : options().text("device"),
+                           .keep = last_ > Stage::extract || exporting,
+                           .share = share_of(Stage::extract),
+                           .allow_alike = options().flag("allow-alike")});
     vocabularies_ = extraction.find_vocabularies();
     std::vector<Extracted> features = extraction.run(vocabularies_);
     std::size_t extracted = 0;
@@ -162,7 +164,7 @@ class Run {
     if (options().has("splits")) data.add(digest_of_file(options().text("splits")));
 
     Experiment shaping = recorded();
-    for (const char* const name : {"output", "cache", "threads", "export", "device", "strict"})
+    for (const char* const name : {"output", "cache", "threads", "export", "device", "strict", "allow-alike"})
       shaping.options.clear(name);
     const Digest resolved = Hasher(data).add(shaping.to_toml()).digest();
     if (default_methods_) shaping.options.clear("methods");

@@ -19,6 +19,7 @@ struct PredictOptions {
   std::string device = "cpu";
   double min_score = 0;
   bool strict = false;
+  bool allow_alike = false;
 };
 
 /// Prints `id,label,score` for each item of a source.

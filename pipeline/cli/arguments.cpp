@@ -120,13 +120,14 @@ Action predict_command(CLI::App& command) {
   command.add_option("source", given->source, "A file, a folder, a manifest or a table; it needs no labels")
       ->required();
   command.add_option("--weights", given->weights, "Where the model's own weights file is now")->type_name("PATH");
-  return [given, flags = std::make_shared<Flags>(
-                     command, Strings{"media", "min-score", "strict", "cache", "threads", "device"})] {
+  return [given, flags = std::make_shared<Flags>(command, Strings{"media", "min-score", "strict", "allow-alike",
+                                                                  "cache", "threads", "device"})] {
     const Options options = flags->options();
     given->media = options.text("media");
     given->device = options.text("device");
     given->min_score = options.number("min-score");
     given->strict = options.flag("strict");
+    given->allow_alike = options.flag("allow-alike");
     const fs::path root = cache_folder(options.text("cache"));
     with_cache(Cache::is_writable(root) ? root : fs::path(), options.integer("threads"),
                [&](Cache& cache) { predict(*given, cache); });

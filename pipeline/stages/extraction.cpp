@@ -162,7 +162,9 @@ ExtractorContext Extraction::context_for(const Source& source, std::shared_ptr<c
 }
 
 std::vector<Extracted> Extraction::run(const std::vector<Vocabularies>& vocabularies) {
-  for (const Source& source : sources_) refuse_blank_pictures(source, *this);
+  for (const Source& source : sources_) {
+    if (!options_.allow_alike) refuse_blank_pictures(source, *this);
+  }
   std::map<std::string, Channel> channels;
   std::vector<std::vector<Channel*>> channels_of(sources_.size());
   for (std::size_t s = 0; s < sources_.size(); ++s) {
@@ -193,8 +195,8 @@ std::vector<Extracted> Extraction::run(const std::vector<Vocabularies>& vocabula
   std::vector<Extracted> results;
   results.reserve(sources_.size());
   for (std::size_t s = 0; s < sources_.size(); ++s) {
-    refuse_equal_features(
-        sources_[s], [&](const Input& input) { return Channel::features_digest(channels_of[s], input); }, *this);
+    const auto features_of = [&](const Input& input) { return Channel::features_digest(channels_of[s], input); };
+    if (!options_.allow_alike) refuse_equal_features(sources_[s], features_of, *this);
     results.push_back(channels_of[s].empty() ? table_features(sources_[s]) : assemble(sources_[s], channels_of[s]));
   }
   return results;

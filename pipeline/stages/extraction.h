@@ -16,6 +16,7 @@ struct ExtractionOptions {
   std::string device = "cpu";
   bool keep = true;  ///< Whether the features are wanted, or only the cache is to be filled.
   Share share{};
+  bool allow_alike = false;  ///< Whether many files may be blank, or have the same features.
 };
 
 /// A source's features, by item. An item that is not wanted, or could not be read, has no rows.

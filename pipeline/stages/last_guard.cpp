@@ -52,7 +52,7 @@ std::vector<DistinctInput> distinct_inputs(const Source& source) {
   const bool has_range = kind == InputKind::image || kind == InputKind::video;
   fail(
       "{} of {} in {} {} ({}), so they are probably misread; `lupi scan -o DIR` on this source shows what lupi "
-      "sees{}",
+      "sees{}. If they really are so, give --allow-alike",
       found.size(), among, source.spec.path.string(), fault, some_of({ids.begin(), ids.end()}, 3),
       has_range ? ", and range=LOW/HIGH in the recipe sets the values that are black and white" : "");
 }

@@ -29,6 +29,7 @@ def test_blank_pictures_stop_the_run(recipe):
     blanks("odd/a", 10)
     said = lupi("extract", "odd", "--features", recipe, status=1).stderr.splitlines()[-1]
     assert all(part in said for part in ("10 of 10", "blank pictures", "a/blank0", "lupi scan", "range="))
+    assert "10 extracted" in lupi("extract", "odd", "--features", recipe, "--allow-alike").stderr
 
 
 def test_equal_features_stop_the_run_from_the_cache_too(photos):
