@@ -19,7 +19,7 @@ if(LUPI_VISION)
 
   # Every build compiles the fuzz targets, and one with libFuzzer links them.
   add_library(lupi_fuzz_targets OBJECT fuzz/targets.cpp)
-  target_link_libraries(lupi_fuzz_targets PUBLIC lupi::pipeline)
+  target_link_libraries(lupi_fuzz_targets PUBLIC lupi::pipeline ${OpenCV_LIBS})
   if(LUPI_FUZZ)
     foreach(target lupi_core lupi_extract lupi_models lupi_pipeline)
       target_compile_options(${target} PRIVATE -fsanitize=fuzzer-no-link)

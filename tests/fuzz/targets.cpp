@@ -7,13 +7,20 @@
 #include <deque>
 #include <fstream>
 
+#include "extract/geometry/box_files/yolo_dataset.h"
 #include "extract/geometry/boxes.h"
 #include "extract/geometry/mesh.h"
+#include "extract/geometry/mesh_files/origin.h"
+#include "extract/geometry/render.h"
 #include "extract/geometry/skeleton.h"
 #include "extract/media/image_metadata.h"
+#include "extract/media/pictures.h"
 #include "extract/tables/array.h"
+#include "extract/tables/export_record.h"
 #include "models/exported.h"
 #include "pipeline/model_file.h"
+#include "pipeline/sbatch_options.h"
+#include "pipeline/sources/folder_layout.h"
 #include "pipeline/stages/given_files.h"
 #include "pipeline/stages/vocabularies.h"
 
@@ -103,6 +110,38 @@ void read_given(const std::string& bytes) {
               assembly);
 }
 
+/// What lupi itself makes of a picture's pages, after the libraries have decoded them.
+void show_picture(const std::string& bytes) {
+  for_each_picture({.files = {as_file("picture", bytes)}}, Options(picture_options()), 0, [](const Picture&) {});
+}
+
+void show_video(const std::string& bytes) {
+  const Input input{.kind = InputKind::video, .files = {as_file("video", bytes)}};
+  for_each_picture(input, Options(picture_options()), 0, [](const Picture&) {});
+}
+
+void read_mesh_text(const std::string& bytes) {
+  for (const char* const name : {"input.obj", "input.gltf", "input.dae", "input.ply"})
+    problem_of([&] { mesh_companions(as_file(name, without_folders(bytes))); });
+  problem_of([&] { move_vertex_lines(bytes, {1e6, 0, 0}); });
+  move_ply_vertices(bytes, {1e6, 0, 0});
+}
+
+/// A scan, with its sniffers and its rules for labels.
+void scan_file(const fs::path& path) {
+  as_file(path, without_folders(read_file(path)));
+  Request request;
+  request.main = fs::absolute(path);
+  scan(Experiment(request));
+}
+
+/// Each line is the path of a picture.
+void read_layout(const std::string& bytes) {
+  const Strings paths = split(bytes, '\n');
+  const FolderLayout layout(paths);
+  for (const std::string& path : paths) layout.place_of(path);
+}
+
 std::vector<Parser> parsers_of(const std::string& target) {
   if (target == "tables") return of_files({".csv", ".libsvm"}, read_feature_table);
   if (target == "arrays") return of_files({".npy", ".npz"}, read_feature_table);
@@ -111,14 +150,19 @@ std::vector<Parser> parsers_of(const std::string& target) {
   if (target == "stored") return {open_stored, open_signed, open_graph};
   if (target == "experiments") return {parse_experiment};
   if (target == "lists") {
-    return {read_given, [](const std::string& bytes) {
-              scan_source({.path = as_file("list.csv", without_folders(bytes))}, {});
-            }};
+    return {read_given, of_files({".csv"}, scan_file)[0], of_files({".jsonl"}, scan_file)[0], read_layout,
+            [](const std::string& bytes) { sbatch_request({.tasks = 4, .sbatch = {bytes}}, false); }};
   }
   if (target == "headers") {
-    return {read_image_metadata,
-            [](const std::string& bytes) { mesh_companions(as_file("input.obj", without_folders(bytes))); }};
+    return {read_image_metadata, parse_yolo_yaml, [](const std::string& bytes) { decode_export_record(bytes, {}); },
+            [](const std::string& bytes) {
+              for (const char* const name : {"input.json", "input.xml", "input.txt"})
+                file_type(as_file(name, bytes));
+            }};
   }
+  if (target == "meshes")
+    return {[](const std::string& bytes) { load_mesh({as_file("input.off", bytes)}, "auto"); }, read_mesh_text};
+  if (target == "media") return {show_picture, show_video};
   fail<UsageError>("LUPI_FUZZ_TARGET names no target");
 }
 
