@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(lupi VERSION 0.1.0 LANGUAGES C CXX DESCRIPTION "Learning with privileged information in vision")
+project(lupi VERSION 0.2.0 LANGUAGES C CXX DESCRIPTION "Learning with privileged information in vision")
 
 option(LUPI_VISION "Build extraction and the command line, which need OpenCV, VLFeat and LibTorch" ${PROJECT_IS_TOP_LEVEL})
 option(LUPI_PYTHON "Build the Python package" OFF)

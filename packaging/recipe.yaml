@@ -1,7 +1,7 @@
 # rattler-build build --recipe packaging/recipe.yaml
 package:
   name: lupi
-  version: 0.1.0
+  version: 0.2.0
 
 source:
   path: ..
@@ -22,13 +22,17 @@ requirements:
     - assimp
     - cli11
     - eigen 5.*
+    - ffmpeg 8.* lgpl*
     - fmt
     - libboost-headers
     - libcurl
+    - libheif * lgpl*
     - libjpeg-turbo
     - libmatio
     - libopencv 4.13.* headless*
+    - libtiff
     - libtorch 2.10.* cpu*
+    - libutf8proc
     - libzip
     - nlohmann_json
     - onednn
@@ -38,6 +42,9 @@ requirements:
     - vlfeat
     - xxhash
   run:
+    # The builds without x264 and x265, whose licence would bind the whole program.
+    - ffmpeg * lgpl*
+    - libheif * lgpl*
     - ${{ pin_compatible('onednn') }}
     - ${{ pin_compatible('vlfeat') }}
     # For find_package(lupi).
