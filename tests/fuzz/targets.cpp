@@ -7,6 +7,7 @@
 #include <deque>
 #include <fstream>
 
+#include "extract/formats.h"
 #include "extract/geometry/box_files/yolo_dataset.h"
 #include "extract/geometry/boxes.h"
 #include "extract/geometry/mesh.h"
