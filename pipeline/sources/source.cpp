@@ -51,10 +51,10 @@ void tell_namesakes_apart(std::vector<Item>& items) {
 }
 
 void sort_and_check_ids(Source& source) {
-  std::ranges::stable_sort(source.items, {}, &Item::id);
+  sort_items(source.items);
   if (std::ranges::adjacent_find(source.items, {}, &Item::id) != source.items.end()) {
     tell_namesakes_apart(source.items);
-    std::ranges::stable_sort(source.items, {}, &Item::id);
+    sort_items(source.items);
   }
 
   if (const auto clash = std::ranges::adjacent_find(source.items, {}, &Item::id); clash != source.items.end()) {
@@ -130,6 +130,17 @@ InputKind input_kind(Media media) {
       return InputKind::table;
     default:
       return InputKind::image;
+  }
+}
+
+void sort_items(std::vector<Item>& items) {
+  const auto is_row_number = [](const Item& item) {
+    return !item.table_rows.empty() && stem_of(item.id).find_first_not_of("0123456789") == std::string_view::npos;
+  };
+  if (std::ranges::all_of(items, is_row_number)) {
+    std::ranges::stable_sort(items, natural_less, &Item::id);
+  } else {
+    std::ranges::stable_sort(items, {}, &Item::id);
   }
 }
 

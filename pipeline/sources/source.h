@@ -63,6 +63,9 @@ struct ScanOptions {
   bool boxes_if_present = false;  ///< Whether box files beside images make this a source of boxes.
 };
 
+/// By id. A table's ids go by their value if all are numbers, so that saving its row numbers changes no split.
+void sort_items(std::vector<Item>& items);
+
 /// Reads a tree of class folders, a manifest, a table or one file. Finding nothing is an error.
 Source scan_source(const SourceSpec& spec, const ScanOptions& options);
 

@@ -1,6 +1,7 @@
 #include "pipeline/sources/test_set.h"
 
 #include <set>
+#include <unordered_set>
 
 #include "pipeline/console.h"
 #include "pipeline/tables/table_source.h"
@@ -64,8 +65,9 @@ void append_test_set(Source& main, const fs::path& path, const ScanOptions& opti
   if (input_kind(main.media) == InputKind::table) append_test_rows(main, test);
   leave_out_own_test_items(main, path);
 
-  const bool clash = std::ranges::any_of(
-      test.items, [&](const Item& item) { return std::ranges::binary_search(main.items, item.id, {}, &Item::id); });
+  std::unordered_set<std::string> ids;
+  for (const Item& item : main.items) ids.insert(item.id);
+  const bool clash = std::ranges::any_of(test.items, [&](const Item& item) { return ids.contains(item.id); });
   for (Item& item : test.items) {
     if (clash) item.id.insert(0, "test/");
     if (!item.folder.empty()) item.folder.insert(0, "test/");
@@ -74,7 +76,7 @@ void append_test_set(Source& main, const fs::path& path, const ScanOptions& opti
     item.part = Part::test;
     main.items.push_back(std::move(item));
   }
-  std::ranges::stable_sort(main.items, {}, &Item::id);
+  sort_items(main.items);
   std::ranges::move(test.skipped, std::back_inserter(main.skipped));
   std::ranges::move(test.strays, std::back_inserter(main.strays));
 }

@@ -137,3 +137,12 @@ def test_a_table_without_ids_pairs_by_row():
     assert results("out") == by_row
     reversed_rows = save("reversed", x**2, order=slice(None, None, -1))
     assert "labels differ" in lupi("scan", Path("main.csv"), "--paired", reversed_rows, status=1).stderr
+
+
+def test_saving_a_tables_row_numbers_changes_no_result():
+    plain = table(["a", "b"] * 15)
+    lupi("evaluate", plain, *FAST)
+    expected = results("out")
+    numbered = [f"{i},{line}" for i, line in zip(["", *range(30)], plain.read_text().splitlines(), strict=True)]
+    lupi("evaluate", write("pandas.csv", "\n".join(numbered)), *FAST)
+    assert results("out") == expected
