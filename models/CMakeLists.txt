@@ -46,4 +46,6 @@ add_library(lupi_torch MODULE torch/interpreter.cpp torch/module.cpp torch/onedn
   torch/winograd.cpp)
 target_link_libraries(lupi_torch PRIVATE lupi::core lupi_architectures DNNL::dnnl)
 add_dependencies(lupi_models lupi_torch)
-target_link_options(lupi_models INTERFACE $<BUILD_INTERFACE:LINKER:-rpath,${CMAKE_LIBRARY_OUTPUT_DIRECTORY}>)
+if(NOT PROJECT_IS_TOP_LEVEL)  # Our own programs have CMAKE_BUILD_RPATH, which installing removes.
+  target_link_options(lupi_models INTERFACE $<BUILD_INTERFACE:LINKER:-rpath,${CMAKE_LIBRARY_OUTPUT_DIRECTORY}>)
+endif()

@@ -18,6 +18,7 @@ def test_an_installation_runs_a_network_and_serves_find_package(drawn):
     prefix = Path("prefix").absolute()
     run(TOOLS / "cmake", "--install", ROOT / "build", "--prefix", prefix)
     run(prefix / "bin/lupi", "extract", drawn / "photos/cross", "--features", "resnet18")
+    assert str(ROOT / "build/lib").encode() not in (prefix / "bin/lupi").read_bytes()
     assert not any(re.search("opencv2/|ATen/", path.read_text()) for path in prefix.rglob("*.h"))
     tools = {**os.environ, "PATH": f"{TOOLS}:{os.environ['PATH']}"}
     run(
