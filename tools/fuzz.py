@@ -12,6 +12,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -46,7 +47,7 @@ def exported_graph() -> str:
     return json.dumps({"schema_version": {"major": 8}, "graph_module": module, "config": {"w": weight}})
 
 
-def seeds() -> dict[str, list[list[str | bytes]]]:
+def seeds() -> dict[str, list[Sequence[str | bytes]]]:
     """For each target, and each of its formats in order, some valid inputs."""
     joints = np.random.default_rng(0).integers(1, 99, (2, 20, 3))
     lines = "\n".join(" ".join(map(str, joint)) for joint in joints.reshape(-1, 3))
@@ -145,7 +146,7 @@ def seeds() -> dict[str, list[list[str | bytes]]]:
     }
 
 
-def fuzz(target: str, formats: list[list[str | bytes]], seconds: int) -> bool:
+def fuzz(target: str, formats: list[Sequence[str | bytes]], seconds: int) -> bool:
     """The limit is on processor time, so that a busy machine does no less."""
     corpus = ROOT / "build-address/fuzz" / target
     corpus.mkdir(parents=True, exist_ok=True)

@@ -121,7 +121,7 @@ bool is_continuous(const std::map<std::string, std::size_t>& counts) {
 
   std::vector<double> values;
   std::size_t singletons = 0;
-  for (auto [label, count] : counts) {
+  for (const auto& [label, count] : counts) {
     std::string spelled = label;
     std::ranges::replace(spelled, ',', '.');
     const std::optional<double> value = to_number(spelled);
@@ -167,7 +167,7 @@ std::optional<std::string> label_that_lists(const std::map<std::string, std::siz
 Strings settle_classes(Source& main, const Strings& named) {
   // The folders of each part are a list of their own: train/Cat and val/cat are one class.
   const auto defines = [&](const Item& item) {
-    return !item.test && !(main.exact_labels && item.part == Part::validation);
+    return !item.test && (!main.exact_labels || item.part != Part::validation);
   };
   respell_where(main, merge_spellings(main, spellings_where(main, defines), named), defines);
 

@@ -42,7 +42,7 @@ std::optional<fs::path> mirrored_folder(const fs::path& folder, const Strings& f
   if (last == parts.rend()) return std::nullopt;
   for (const std::string& name : to) {
     *last = name;
-    if (const fs::path mirror = join(parts, "/"); fs::is_directory(mirror)) return mirror;
+    if (fs::path mirror = join(parts, "/"); fs::is_directory(mirror)) return mirror;
   }
   return std::nullopt;
 }
