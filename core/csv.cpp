@@ -331,6 +331,16 @@ double Csv::finite_number(std::size_t row, std::size_t column) const {
 
 std::string Csv::place(std::size_t row) const { return fmt::format("{}, line {}", name_, rows_[row].line); }
 
+bool has_pandas_numbers(const Csv& csv) {
+  constexpr std::size_t kFewestColumns = 3;
+  if (!std::ranges::all_of(csv.header(), &std::string::empty) || csv.header().size() < kFewestColumns) return false;
+  const std::size_t first = csv.text(0, 0).empty() ? 1 : 0;
+  for (std::size_t column = first; column < csv.header().size(); ++column) {
+    if (csv.text(0, column) != std::to_string(column - first)) return false;
+  }
+  return true;
+}
+
 std::string csv_line(const Strings& cells) {
   Strings written;
   for (const std::string& cell : cells) {

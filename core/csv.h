@@ -67,6 +67,9 @@ class Csv {
   std::string decimal_marks_;
 };
 
+/// Whether the first row is 0, 1, 2 and so on, which is how pandas names the columns of an array.
+bool has_pandas_numbers(const Csv& csv);
+
 /// One line of CSV. Text that a spreadsheet would run as a formula gets a leading apostrophe, which Csv removes.
 std::string csv_line(const Strings& cells);
 

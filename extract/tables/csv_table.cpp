@@ -24,17 +24,6 @@ struct CellCounts {
 
 bool has_names(const Csv& csv) { return !std::ranges::all_of(csv.header(), &std::string::empty); }
 
-/// Whether the first row is 0, 1, 2 and so on, which is how pandas names the columns of an array.
-bool has_pandas_numbers(const Csv& csv) {
-  constexpr std::size_t kFewestColumns = 3;
-  if (has_names(csv) || csv.header().size() < kFewestColumns) return false;
-  const std::size_t first = csv.text(0, 0).empty() ? 1 : 0;
-  for (std::size_t column = first; column < csv.header().size(); ++column) {
-    if (csv.text(0, column) != std::to_string(column - first)) return false;
-  }
-  return true;
-}
-
 Strings cells_under(const Csv& csv, std::optional<std::size_t> column, std::size_t first_row) {
   Strings cells;
   for (std::size_t row = first_row; column && row < csv.rows(); ++row) cells.push_back(csv.text(row, column));

@@ -279,3 +279,17 @@ def test_a_labelled_pose_in_each_row_is_a_table(clip):
     )
     found = features("t.csv")
     assert len(found) == len(poses) and len(next(iter(found.values()))) == 99
+
+
+def test_rows_as_pandas_saves_them_or_by_axis_give_the_same_vector(clip):
+    joints = placed(clip, "coco")[..., :2]
+    write("in/plain.csv", lines(joints))
+    write("in/pandas.csv", lines([range(34), *joints]))
+    write("in/by-axis.csv", lines(joints.transpose(0, 2, 1)))
+    found = features("in", "--features", "joint-trajectory")
+    assert found["pandas"] == pytest.approx(found["plain"]) and found["by-axis"] == pytest.approx(found["plain"])
+
+
+def test_a_confidence_in_percent_is_not_taken_for_a_depth(clip):
+    np.save("clip.npy", placed(clip, "coco") + [0, 0, 90])
+    assert "axes=xy" in lupi("extract", "clip.npy", "--media", "skeletons", status=1).stderr

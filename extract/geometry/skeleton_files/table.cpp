@@ -132,10 +132,11 @@ Recorded read_row_for_each_joint(const Csv& csv, std::size_t joint) {
 }
 
 Recorded read_without_header(const Csv& csv, const Options& options) {
-  Features rows(csv.rows(), csv.header().size());
+  const std::size_t first_row = csv.rows() > 0 && has_pandas_numbers(csv) ? 1 : 0;
+  Features rows(csv.rows() - first_row, csv.header().size());
   for (Index row = 0; row < rows.rows(); ++row) {
     for (Index column = 0; column < rows.cols(); ++column)
-      rows(row, column) = static_cast<float>(csv.number(row, column));
+      rows(row, column) = static_cast<float>(csv.number(first_row + row, column));
   }
   return recorded_from_rows(rows, options);
 }

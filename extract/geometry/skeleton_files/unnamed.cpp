@@ -41,6 +41,12 @@ float middle_value(std::vector<float> values) {
   return *middle;
 }
 
+[[noreturn]] void ask_about_third_value() {
+  fail(
+      "each joint's third value may be a confidence or a depth; give the extractor axes=xy or axes=yx for a "
+      "confidence, or axes=xyz");
+}
+
 /// Whether the third of three values is a confidence, and not a depth.
 bool third_is_confidence(const RawPeople& people) {
   constexpr float kPixels = 20;          // A larger x is in pixels, beside which a depth of 1 would be nothing.
@@ -58,7 +64,12 @@ bool third_is_confidence(const RawPeople& people) {
   }
   if (thirds.empty()) return false;
   const auto [least, most] = std::ranges::minmax(thirds);
-  if (least < 0 || most <= 0 || most > kHighestScore) return false;
+  if (least < 0 || most <= 0) return false;
+  if (most > kHighestScore) {
+    const bool may_be_percent = most <= 100 && largest_x > kPixels && middle_value(thirds) > 100 * kConfident;
+    if (may_be_percent) ask_about_third_value();
+    return false;
+  }
   if (largest_x > kPixels || least == most) return true;
   if (most > 1.1F) return std::ranges::all_of(thirds, [](float value) { return value == std::floor(value); });
 
@@ -67,9 +78,7 @@ bool third_is_confidence(const RawPeople& people) {
   if (most_human_layout(people.read(3, false)).strangeness > flat.strangeness + kDeformation) return true;
   if (most < kConfident || flat.layout->source == JointLayout::Source::depth_sensor) return false;
   if (middle_value(thirds) > kConfident) return true;
-  fail(
-      "each joint's third value may be a confidence or a depth; give the extractor axes=xy or axes=yx for a "
-      "confidence, or axes=xyz");
+  ask_about_third_value();
 }
 
 NumberedFrames read_people(const RawPeople& people, const Options& options) {
@@ -175,17 +184,31 @@ Index frame_column_of(const Features& rows, Index leading) {
 struct RowForm {
   Index leading = 0;
   Index values_per_joint = 0;
+  bool by_axis = false;  ///< Every x comes first, and then every y.
 };
 
 std::vector<RowForm> row_forms(Index width) {
   std::vector<RowForm> forms;
   for (Index leading = 0; leading <= kMostLeadingColumns; ++leading) {
     for (const Index count : kValuesPerJoint) {
-      if ((width - leading) % count == 0 && is_joint_count((width - leading) / count))
-        forms.push_back({leading, count});
+      if ((width - leading) % count != 0 || !is_joint_count((width - leading) / count)) continue;
+      forms.push_back({.leading = leading, .values_per_joint = count});
+      if (count <= 3) forms.push_back({.leading = leading, .values_per_joint = count, .by_axis = true});
     }
   }
   return forms;
+}
+
+/// The columns of the joints, with each joint's values side by side.
+Features joint_columns_of(const Features& rows, const RowForm& form) {
+  const Index width = rows.cols() - form.leading;
+  const Index joints = width / form.values_per_joint;
+  Features columns(rows.rows(), width);
+  for (Index i = 0; i < width; ++i) {
+    const Index source = form.by_axis ? i % form.values_per_joint * joints + i / form.values_per_joint : i;
+    columns.col(i) = rows.col(form.leading + source);
+  }
+  return columns;
 }
 
 RawPeople people_in(const Features& joint_columns, const RowForm& form) {
@@ -196,14 +219,15 @@ RawPeople people_in(const Features& joint_columns, const RowForm& form) {
 
 RowForm choose_row_form(const Features& rows) {
   constexpr double kClearlyBetter = 0.03;  // The plainer form wins a near tie.
-  constexpr double kNoHuman = 0.25;        // Columns are only set aside if the rest is plainly a body.
+  constexpr double kNoHuman = 0.25;        // Columns are only set aside or reordered if the rest is plainly a body.
   std::optional<RowForm> best;
   double least = 0;
   for (const RowForm& form : row_forms(rows.cols())) {
     if (form.leading > 0 && !(is_counter(rows, 0) && is_counter(rows, form.leading - 1))) continue;
-    const Features joint_columns = rows.rightCols(rows.cols() - form.leading);
+    const Features joint_columns = joint_columns_of(rows, form);
     const double strangeness = people_in(joint_columns, form).flat_fit().strangeness;
-    if ((form.leading > 0 && strangeness > kNoHuman) || (best && strangeness + kClearlyBetter >= least)) continue;
+    const bool unusual = form.leading > 0 || form.by_axis;
+    if ((unusual && strangeness > kNoHuman) || (best && strangeness + kClearlyBetter >= least)) continue;
     best = form;
     least = strangeness;
   }
@@ -221,7 +245,7 @@ bool is_skeleton_row_width(Index width) { return !row_forms(width).empty(); }
 Recorded recorded_from_rows(const Features& rows, const Options& options) {
   if (rows.size() == 0) fail("the file holds no frames");
   const RowForm form = choose_row_form(rows);
-  const Features joint_columns = rows.rightCols(rows.cols() - form.leading);
+  const Features joint_columns = joint_columns_of(rows, form);
   Recorded recorded{.frames = read_people(people_in(joint_columns, form), options), .unnamed_axes = true};
   if (form.leading == 0) return recorded;
 
