@@ -1,5 +1,6 @@
 #include "pipeline/sources/folder_layout.h"
 
+#include <boost/regex.hpp>
 #include <set>
 
 #include "extract/unicode.h"
@@ -20,8 +21,9 @@ struct ItemFolder {
   std::size_t items = 0;
   bool unlabelled = false;
   Place place{};
+  std::array<Part, kDeepestSplit + 1> parts{};  ///< What its names at the top say, before any is dropped.
 
-  Part part_at(std::size_t depth) const { return depth < names.size() ? part_named(names[depth]) : Part::none; }
+  Part part_at(std::size_t depth) const { return parts[depth]; }
   void drop(std::size_t first, std::size_t count) {
     const auto from = names.begin() + static_cast<std::ptrdiff_t>(first);
     names.erase(from, from + static_cast<std::ptrdiff_t>(count));
@@ -29,10 +31,6 @@ struct ItemFolder {
 };
 
 using ItemFolders = std::vector<ItemFolder>;
-
-bool names_pictures(std::string_view folder) {
-  return contains(std::array{"images", "image", "imgs", "img", "jpegimages", "pngimages"}, lower(folder));
-}
 
 ItemFolders item_folders(const Strings& paths) {
   std::map<std::string_view, std::size_t> counts;
@@ -59,6 +57,21 @@ std::set<std::string> names_at(const ItemFolders& folders, std::size_t depth, co
 
 std::set<std::string> names_at(const ItemFolders& folders, std::size_t depth) {
   return names_at(folders, depth, [](const ItemFolder&) { return true; });
+}
+
+void find_parts(ItemFolders& folders) {
+  for (std::size_t depth = 0; depth <= kDeepestSplit; ++depth) {
+    std::set<std::string> names;
+    for (const ItemFolder& folder : folders) {
+      if (depth < folder.names.size()) names.insert(folder.names[depth]);
+    }
+
+    const auto parts = parts_among(names);
+    for (ItemFolder& folder : folders) {
+      const auto found = depth < folder.names.size() ? parts.find(folder.names[depth]) : parts.end();
+      if (found != parts.end()) folder.parts[depth] = found->second;
+    }
+  }
 }
 
 /// The folders directly inside those at the top that are named like parts.
@@ -120,7 +133,7 @@ Strings take_split(ItemFolders& folders, std::size_t depth, bool classes_beside)
 
 /// Drops a part's only folder for as long as it is no class: `images`, the part's own name again, or in a part for
 /// testing, a folder such as `unknown` that the training side lacks.
-void drop_wrappers(ItemFolders& folders, Part part) {
+void drop_wrappers(ItemFolders& folders, Part part, const Strings& split_folders) {
   const auto in_part = [&](const ItemFolder& folder) {
     return folder.place.part == part && !folder.place.beside_split;
   };
@@ -133,11 +146,25 @@ void drop_wrappers(ItemFolders& folders, Part part) {
   for (auto names = names_at(folders, 0, in_part); names.size() == 1; names = names_at(folders, 0, in_part)) {
     const std::string& name = *names.begin();
     const bool unknown = part > Part::train && trained.size() > 1 && !trained.contains(name_key(case_folded(name)));
-    const bool repeats_part = part != Part::none && part_named(name) == part;
+    const bool repeats_part = part != Part::none && (part_named(name) == part || contains(split_folders, name));
     if (!names_kind_of_file(name) && !repeats_part && !unknown) return;
     for (ItemFolder& folder : folders) {
       if (in_part(folder) && !folder.names.empty() && folder.names[0] == name) folder.drop(0, 1);
     }
+  }
+}
+
+/// Sets aside a folder that lies among the classes and holds them all again, as an archive unpacked twice does.
+void set_aside_repeats(ItemFolders& folders) {
+  const std::set<std::string> top = names_at(folders, 0);
+  std::map<std::string, std::set<std::string>> repeated;
+  for (const ItemFolder& folder : folders) {
+    if (folder.names.size() > 1 && folder.names[1] != folder.names[0] && top.contains(folder.names[1]))
+      repeated[folder.names[0]].insert(folder.names[1]);
+  }
+  for (ItemFolder& folder : folders) {
+    if (folder.unlabelled || folder.names.empty() || top.size() <= 2) continue;
+    folder.place.beside_split = repeated[folder.names[0]].size() + 1 == top.size();
   }
 }
 
@@ -147,6 +174,14 @@ std::string doubt_about_classes(const ItemFolders& folders, bool has_split) {
   if (classes.size() > 1 && std::ranges::any_of(classes, names_pictures)) {
     return fmt::format(
         "the folders {} look like kinds of file: give one of them as the source, and another with --paired",
+        listed);
+  }
+  static const boost::regex fold(R"((fold|split)[ _-]?\d+)", boost::regex::icase);
+  const auto is_fold = [](const std::string& name) { return boost::regex_match(name, fold); };
+  if (classes.size() > 1 && std::ranges::all_of(classes, is_fold)) {
+    return fmt::format(
+        "the folders {} look like folds: give one as the source and another as --test, or take the classes from "
+        "below them with --label",
         listed);
   }
   if (has_split) return "";
@@ -177,12 +212,15 @@ void take_class(ItemFolder& folder) {
 
 FolderLayout::FolderLayout(const Strings& paths) {
   ItemFolders folders = item_folders(paths);
+  find_parts(folders);
   if (const auto depth = find_split_depth(folders)) {
     split_folders_ = take_split(folders, *depth, false);
   } else if (has_part_among_classes(folders)) {
     split_folders_ = take_split(folders, 0, true);
   }
-  for (const Part part : {Part::none, Part::train, Part::validation, Part::test}) drop_wrappers(folders, part);
+  for (const Part part : {Part::none, Part::train, Part::validation, Part::test})
+    drop_wrappers(folders, part, split_folders_);
+  if (split_folders_.empty()) set_aside_repeats(folders);
   doubt_ = doubt_about_classes(folders, !split_folders_.empty());
 
   for (ItemFolder& folder : folders) {
@@ -192,6 +230,10 @@ FolderLayout::FolderLayout(const Strings& paths) {
 }
 
 const Place& FolderLayout::place_of(std::string_view path) const { return places_.find(parent_of(path))->second; }
+
+bool names_pictures(std::string_view folder) {
+  return contains(std::array{"images", "image", "imgs", "img", "jpegimages", "pngimages"}, lower(folder));
+}
 
 bool names_kind_of_file(std::string_view folder) {
   return names_pictures(folder) ||

@@ -11,7 +11,7 @@ struct Place {
   Part part = Part::none;
   std::string label{};         ///< Its class folder; empty if it has none.
   std::string inner_folder{};  ///< The folders below its class's, such as an object's or an album's.
-  bool beside_split = false;   ///< In a folder that lies beside train and test, and is neither.
+  bool beside_split = false;   ///< In a folder beside the split or the classes that belongs to neither.
 };
 
 /// Reads a tree's folders as a split, classes and folders within classes. The split may lie above the classes or
@@ -35,6 +35,9 @@ class FolderLayout {
   Strings split_folders_;
   std::string doubt_;
 };
+
+/// Whether a folder has one of the usual names for that of a data set's pictures.
+bool names_pictures(std::string_view folder);
 
 /// Whether a folder of this name says what kind of file it holds, as `images` and `labels` do.
 bool names_kind_of_file(std::string_view folder);

@@ -6,9 +6,9 @@
 #include "core/json.h"
 #include "core/labels.h"
 #include "extract/manifest_format.h"
-#include "extract/unicode.h"
 #include "pipeline/console.h"
 #include "pipeline/sources/intervals.h"
+#include "pipeline/sources/listed_paths.h"
 #include "pipeline/sources/parts.h"
 #include "pipeline/sources/paths.h"
 #include "pipeline/sources/readers.h"
@@ -57,33 +57,6 @@ std::string csv_of_json_lines(const fs::path& path) {
   return csv;
 }
 
-/// Finds a typed path as a Mac or Windows would: in either Unicode form, and in any case.
-class TypedPaths {
- public:
-  /// The path itself if there is no such file, or several.
-  fs::path find(const fs::path& path) {
-    std::error_code ignored;
-    if (fs::exists(path, ignored) || !path.has_relative_path()) return path;
-    if (!path.has_filename()) return find(path.parent_path());
-
-    const fs::path folder = find(path.parent_path());
-    const auto [listing, added] = listings_.try_emplace(folder);
-    if (added) {
-      for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored))
-        listing->second[case_folded(entry.path().filename().native())].push_back(entry.path().filename());
-    }
-    Strings names = listing->second[case_folded(path.filename().native())];
-    if (names.size() > 1) {
-      const std::string wanted = composed(path.filename().native());
-      std::erase_if(names, [&](const std::string& name) { return composed(name) != wanted; });
-    }
-    return names.size() == 1 ? folder / names[0] : path;
-  }
-
- private:
-  std::map<fs::path, std::unordered_map<std::string, Strings>> listings_;
-};
-
 /// A listed file, or the frames or views in a listed folder.
 std::vector<fs::path> listed_files(const fs::path& path, std::vector<Skipped>& skipped) {
   std::error_code ignored;
@@ -127,13 +100,18 @@ std::string listed_id(const std::string& listed, const Interval& interval) {
   return interval.whole() ? id : fmt::format("{}@{}-{}", id, interval.start, interval.end);
 }
 
-bool any_listed_file_exists(const Manifest& manifest, const fs::path& folder) {
-  TypedPaths paths;
-  for (std::size_t row = 0; row < std::min(manifest.csv().rows(), kRowsSampled); ++row) {
-    std::error_code ignored;
-    if (!manifest.path(row).empty() && fs::exists(paths.find(folder / manifest.path(row)), ignored)) return true;
-  }
-  return false;
+Strings first_paths(const Manifest& manifest) {
+  Strings paths;
+  for (std::size_t row = 0; row < std::min(manifest.csv().rows(), kRowsSampled); ++row)
+    paths.push_back(manifest.path(row));
+  return paths;
+}
+
+/// Beside the list itself: a table of features often lies above the folder of the pictures that it describes.
+bool any_listed_file_exists(const Manifest& manifest, const fs::path& file) {
+  ListedPaths paths(file);
+  return std::ranges::any_of(first_paths(manifest),
+                             [&](const std::string& path) { return paths.find(path).has_value(); });
 }
 
 }  // namespace
@@ -145,6 +123,7 @@ Manifest::Manifest(const fs::path& path)
   for (const std::string_view name : kPathColumns) {
     if (!path_column_) path_column_ = csv_.column({name});
   }
+  if (!path_column_ && csv_.header().size() == 2) path_column_ = csv_.column({"id", "id_code"});
 }
 
 std::string Manifest::path(std::size_t row) const { return forward_slashes(csv_.text(row, path_column_)); }
@@ -224,7 +203,7 @@ bool lists_media(const SourceSpec& spec) {
 
   const bool few = measurements.size() <= kMostMeasurementsInManifest;
   const bool named_path = manifest.csv().column({"path"}).has_value();
-  if (!any_listed_file_exists(manifest, spec.path.parent_path())) return few && named_path;
+  if (!any_listed_file_exists(manifest, spec.path)) return few && named_path;
   // Beside pictures, the numbers about each are what a twin has to offer.
   if (spec.role == SourceSpec::Role::paired && !named_path) return false;
   if (few || spec.path.filename() == "_classes.csv") return true;
@@ -246,12 +225,13 @@ void read_manifest(Source& source) {
   const Strings groups = manifest.groups();
   const Strings split_names = manifest.split_names();
 
-  TypedPaths paths;
+  ListedPaths paths(source.spec.path);
+  paths.choose_folder_of(first_paths(manifest));
   Indices rows;
-  for (int row = 0; row < static_cast<int>(csv.rows()); ++row) {
+  for (std::size_t row = 0; row < csv.rows(); ++row) {
     const std::string listed = manifest.path(row);
     if (listed.empty()) fail("{}: the path is empty", csv.place(row));
-    const fs::path path = paths.find((source.spec.path.parent_path() / listed).lexically_normal());
+    const fs::path path = paths.find(listed).value_or((source.spec.path.parent_path() / listed).lexically_normal());
     const std::vector<fs::path> files = listed_files(path, source.skipped);
     if (files.empty()) {
       source.skipped.emplace_back(path, "the folder holds no frames");
@@ -270,13 +250,14 @@ void read_manifest(Source& source) {
     if (item.id.empty()) item.id = listed_id(listed, interval);
     if (!interval.whole() && item.group.empty()) item.folder = listed;  // Parts of one recording stay together.
     source.items.push_back(std::move(item));
-    rows.push_back(row);
+    rows.push_back(static_cast<int>(row));
   }
 
   if (!split_names.empty()) mark_test_items(source, take(split_names, rows));
   if (labels.empty()) {
-    source.obstacle =
-        fmt::format("none of its columns ({}) is named label, class or category", some_of(csv.header()));
+    source.obstacle = fmt::format(
+        "none of its columns ({}) is named label, class or category; rename the one that holds the classes",
+        some_of(csv.header()));
   }
 }
 

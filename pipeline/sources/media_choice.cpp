@@ -76,6 +76,7 @@ bool holds_videos(TreeFiles& files, const SourceSpec& spec, const ScanOptions& o
   const bool expects_videos = needs_motion || options.trained_on == Media::videos;
   if (expects_videos && 2 * std::ranges::count_if(pictures, may_be_animated) > std::ssize(pictures)) return true;
   if (videos.empty() || pictures.empty()) return !videos.empty();
+  if (videos.size() >= pictures.size() && std::ranges::all_of(pictures, may_be_animated)) return true;
   if (options.trained_on) return expects_videos;
 
   const bool mostly_videos = videos.size() > pictures.size();

@@ -3,7 +3,6 @@
 #include <set>
 
 #include "pipeline/console.h"
-#include "pipeline/sources/parts.h"
 #include "pipeline/sources/paths.h"
 
 namespace lupi {
@@ -116,7 +115,7 @@ void label_by_name(Source& source, const std::string& regex) {
     Item& item = source.items[i];
     item.label = hidden ? "" : labels[i];
     // The user has said that a folder named like a part is a class.
-    if (part_named(item.label) == item.part && item.id.starts_with(item.label + '/')) item.part = Part::none;
+    if (item.id.starts_with(item.label + '/')) item.part = Part::none;
   }
   source.exact_labels = std::ranges::all_of(source.items, [](const Item& item) {
     return item.label.empty() || contains(split(parent_of(item.id), '/'), item.label);

@@ -19,6 +19,29 @@ Part part_named(std::string_view name) {
   return match[2].matched ? Part::validation : Part::test;
 }
 
+std::map<std::string, Part> parts_among(const std::set<std::string>& names) {
+  static const boost::regex word("[A-Z]?[a-z]+|[A-Z]+");
+  std::map<std::string, Part> parts;
+  std::map<std::string, std::map<std::string, Part>> by_other_words;
+  for (const std::string& name : names) {
+    if (part_named(name) != Part::none) parts[name] = part_named(name);
+
+    Strings words(boost::sregex_token_iterator(name.begin(), name.end(), word), {});
+    const auto naming =
+        std::ranges::find_if(words, [](const std::string& one) { return part_named(one) != Part::none; });
+    if (naming == words.end()) continue;
+    const Part part = part_named(*naming);
+    words.erase(naming);
+    by_other_words[lower(join(words, " "))][name] = part;
+  }
+
+  for (const auto& [other_words, alike] : by_other_words) {
+    const auto is_other_part = [first = alike.begin()->second](const auto& entry) { return entry.second != first; };
+    if (std::ranges::any_of(alike, is_other_part)) parts.insert(alike.begin(), alike.end());
+  }
+  return parts;
+}
+
 void mark_test_items(Source& source, const Strings& split_column) {
   for (std::size_t i = 0; i < split_column.size(); ++i) {
     const std::string& name = split_column[i];

@@ -5,7 +5,7 @@
 #include "pipeline/console.h"
 #include "pipeline/sources/folder_layout.h"
 #include "pipeline/sources/label_files.h"
-#include "pipeline/sources/parts.h"
+#include "pipeline/sources/names.h"
 #include "pipeline/sources/paths.h"
 #include "pipeline/sources/readers.h"
 
@@ -36,8 +36,16 @@ void leave_out_beside_split(Source& source, const FolderLayout& layout) {
   });
   if (count == 0) return;
   source.notes.push_back(
-      fmt::format("left out, being no part of the split: {} in {}; those in a folder named unlabelled are used",
+      fmt::format("left out, being neither a class nor a part of a split: {} in {}; those in a folder named "
+                  "unlabelled are used",
                   counted(count, "item"), some_of({folders.begin(), folders.end()})));
+}
+
+bool labels_are_top_folders(const Strings& ids, const std::string& label_regex) {
+  if (label_regex.empty()) return false;
+  const Capture capture(label_regex, "--label");
+  return std::ranges::all_of(
+      ids, [&](const std::string& id) { return parent_of(id).empty() || id.starts_with(capture(id) + '/'); });
 }
 
 /// Labels in a list may repeat the class folders under other names, but may not cut across them.
@@ -59,7 +67,7 @@ void check_against_folders(const Source& source, const FileLabels& listed) {
 }
 
 /// `own_labels` are the classes that the items' own files name, as boxes do.
-void label_from_files(Source& source, TreeFiles& files, const Strings& own_labels) {
+void label_from_files(Source& source, TreeFiles& files, const Strings& own_labels, const ScanOptions& options) {
   std::set<std::string_view> folder_classes;
   for (const Item& item : source.items) folder_classes.insert(item.label);
   folder_classes.erase("");
@@ -81,9 +89,11 @@ void label_from_files(Source& source, TreeFiles& files, const Strings& own_label
     Item& item = source.items[i];
     if (std::ranges::any_of(split(item.id, '/'), is_unlabelled_name)) continue;
     item.label = found.labels[i];
-    if (contains(item.label, ';') && source.obstacle.empty()) {
-      source.obstacle =
-          fmt::format("{} has several classes ({}), and lupi learns one class for each item", item.id, item.label);
+    if (contains(item.label, ';') && source.obstacle.empty() && !options.classes_named) {
+      source.obstacle = fmt::format(
+          "{} has several classes ({}), and lupi learns one class for each item; list the classes in --classes to "
+          "leave such items out",
+          item.id, item.label);
     }
   }
   if (!found.first_file.empty())
@@ -116,10 +126,10 @@ void place_items(Source& source, TreeFiles& files, const ScanOptions& options) {
   Strings ids;
   for (const Item& item : source.items) ids.push_back(item.id);
   const FolderLayout layout(ids);
-  // Twins and items to predict need no labels, and with --label the names give them.
-  const bool needs_classes =
-      source.spec.role != SourceSpec::Role::paired && !options.trained_on && options.label.empty();
-  if (needs_classes) leave_out_beside_split(source, layout);
+  // Twins and items to predict need no labels. With --label, the user may say that the top folders are classes.
+  const bool learned_from = source.spec.role != SourceSpec::Role::paired && !options.trained_on;
+  const bool trusts_layout = learned_from && !labels_are_top_folders(ids, options.label);
+  if (trusts_layout) leave_out_beside_split(source, layout);
   tie_inner_folders(source, layout);
 
   source.exact_labels = true;
@@ -129,9 +139,9 @@ void place_items(Source& source, TreeFiles& files, const ScanOptions& options) {
     item.label = layout.place_of(item.id).label;
     item.part = layout.place_of(item.id).part;
   }
-  if (!needs_classes) return;
+  if (!learned_from || !options.label.empty()) return;
 
-  label_from_files(source, files, own_labels);
+  label_from_files(source, files, own_labels, options);
   settle_missing_labels(source, files, layout);
   if (source.obstacle.empty() && !layout.doubt().empty())
     source.obstacle = fmt::format("{}. If they are classes, {}", layout.doubt(), kFoldersAsClasses);

@@ -61,6 +61,7 @@ struct ScanOptions {
   std::optional<Media> trained_on{};
   Strings known_classes{};
   bool boxes_if_present = false;  ///< Whether box files beside images make this a source of boxes.
+  bool classes_named = false;     ///< Whether --classes says which labels count.
 };
 
 /// By id. A table's ids go by their value if all are numbers, so that saving its row numbers changes no split.

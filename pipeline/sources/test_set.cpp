@@ -90,7 +90,7 @@ void check_test_set(Source& main, const Strings& training_classes, bool classes_
     untested.erase(item.label);
     if (!trained.contains(item.label)) untrained.insert(item.label);
   }
-  note_what_is_tested(main);
+  if (!trained.empty()) note_what_is_tested(main);
   if (untrained.empty()) return;
 
   const std::string only_tested = some_of({untrained.begin(), untrained.end()});

@@ -5,6 +5,7 @@
 
 #include "extract/geometry/skeleton.h"
 #include "extract/unicode.h"
+#include "pipeline/console.h"
 #include "pipeline/sources/folder_layout.h"
 #include "pipeline/sources/media_choice.h"
 #include "pipeline/sources/paths.h"
@@ -101,6 +102,11 @@ class TreeReader {
     std::ranges::move(files_.unrecognised_media(), std::back_inserter(files));
     leave_out(without_companions(files_).videos, "a video");
     leave_out(files_.of(FileType::mesh), "a mesh");
+    if (const Strings& derived = files_.derived_pictures(); !derived.empty()) {
+      source_.notes.push_back(fmt::format("left out, being masks or flow of other pictures: {}, such as {}",
+                                          counted(derived.size(), "file"), derived[0]));
+    }
+
     if (source_.media == Media::images) {
       add_files(files);
     } else {

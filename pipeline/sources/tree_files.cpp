@@ -2,6 +2,7 @@
 
 #include <unordered_set>
 
+#include "pipeline/sources/derived_pictures.h"
 #include "pipeline/sources/paths.h"
 #include "pipeline/sources/readers.h"
 
@@ -14,6 +15,7 @@ TreeFiles::TreeFiles(const fs::path& path, std::vector<Skipped>& skipped)
     Strings& list = type == FileType::table ? data_files_ : by_type_[type];
     list.push_back(std::move(file));
   }
+  derived_pictures_ = take_derived_pictures(by_type_[FileType::image]);
 }
 
 fs::path TreeFiles::full(std::string_view file) const {

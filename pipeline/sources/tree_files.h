@@ -19,6 +19,9 @@ class TreeFiles {
   const Strings& of(FileType type);
   Strings of(std::initializer_list<FileType> types);
 
+  /// Masks and flow images beside the pictures that they describe. They are not among the images.
+  const Strings& derived_pictures() const { return derived_pictures_; }
+
   /// Every text and array file, unopened.
   const Strings& data_files() const { return data_files_; }
 
@@ -31,6 +34,7 @@ class TreeFiles {
   fs::path root_;
   std::map<FileType, Strings> by_type_;
   Strings data_files_;
+  Strings derived_pictures_;
   bool sniffed_ = false;
 };
 

@@ -95,7 +95,9 @@ Indices Study::labels_of(const Source& source) const {
 }
 
 Study scan(const Experiment& experiment) {
-  ScanOptions options{experiment.options.text("label"), experiment.options.text("group")};
+  ScanOptions options{.label = experiment.options.text("label"),
+                      .group = experiment.options.text("group"),
+                      .classes_named = experiment.options.has("classes")};
   Study study;
   study.sources.reserve(1 + experiment.privileged.size());
   Source& main = study.sources.emplace_back(scan_source(experiment.main, options));

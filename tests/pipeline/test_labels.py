@@ -43,6 +43,16 @@ def test_typed_paths_are_found_as_on_a_mac_or_windows():
     assert "cannot be used" not in lupi("scan", "list.csv").stdout
 
 
+@pytest.mark.parametrize(("column", "extension"), [("filename", ".png"), ("image_id", ".png"), ("id", "")])
+def test_bare_names_are_found_in_the_folder_named_like_the_list(column, extension):
+    for folder in ["train_images", "test_images"]:
+        picture(f"{folder}/0.png")
+    write("train_images/1.png", "")
+    write("train.csv", f"{column},label\n0{extension},a\n1{extension},b\n")
+    assert "train_images/1.png: empty" in lupi("extract", "train.csv", "--features", "resnet18", status=1).stderr
+    assert "add the folder" in lupi("scan", Path("train.csv").rename("list.csv"), status=1).stderr
+
+
 def test_numbers_beside_paths_make_a_table_a_manifest_or_a_question():
     assert "(images)" in scanned(manifest("path,label,width,height,age", ["a,48,40,3", "b,48,40,5"]))[0]
     both = manifest("path,label,u,v,w", ["a,0.1,0.2,0.3", "b,0.4,0.5,0.6"])

@@ -53,6 +53,8 @@ def ids_tested():
         ("{part}/{label}/{i}.png", ["Training", "Testing"]),
         ("{part}/{label}/{i}.png", ["training_set", "test_set"]),
         ("{part}/{part}/{label}/{i}.png", ["seg_train", "seg_test"]),
+        ("{part}/{part}/{label}/{i}.png", ["cars_train", "cars_test"]),
+        ("{part}/{label}/{i}.png", ["train", "test1"]),
         ("{label}/{part}/{i}.png", ["train", "test"]),
         ("export-v2/{part}/{label}/{i}.png", ["train", "validation"]),
         ("{part}/{label}/images/{label}{i}.png", ["train", "val"]),
@@ -71,6 +73,28 @@ def test_other_folders_beside_a_split_are_no_classes():
     picture("root/unlabelled/b.png")
     line, counts = scanned("root")
     assert "13 items" in line and "1 unlabelled" in line and counts == {"cat": 6, "dog": 6}
+    tree("test_resized/{label}/{i}.png")
+    assert scanned("root", "--label", "/([^/]+)/")[1] == counts
+
+
+def test_a_folder_that_holds_the_classes_again_is_left_out():
+    tree("{label}/{i}.png")
+    tree("root/{label}/{i}.png")
+    assert scanned("root")[1] == {"cat": 3, "dog": 3}
+
+
+@pytest.mark.parametrize(
+    ("pattern", "kinds"),
+    [
+        ("{label}/{kind}/{i}.png", ["images", "masks"]),
+        ("{kind}/{label}/{i}.png", ["JPEGImages", "SegmentationClass"]),
+        ("{label}/{i}{kind}.png", ["", "_mask", "_mask_1"]),
+        ("{label}/clip{i}/{kind}_00001.jpg", ["img", "flow_x", "flow_y"]),
+    ],
+)
+def test_masks_and_flow_beside_their_pictures_are_no_items(pattern, kinds):
+    tree(pattern, kind=kinds)
+    assert scanned("root", "--media", "images")[1] == {"cat": 3, "dog": 3}
 
 
 def test_a_test_folder_among_the_classes_is_held_out():
@@ -79,7 +103,15 @@ def test_a_test_folder_among_the_classes_is_held_out():
     assert "2 classes, 4 for testing" in scanned("root")[0]
 
 
-@pytest.mark.parametrize("names", [("bus", "car", "train"), ("valid", "invalid"), ("license", "readme", "a", "A")])
+@pytest.mark.parametrize(
+    "names",
+    [
+        ("bus", "car", "train"),
+        ("valid", "invalid"),
+        ("bullet_train", "test_tube", "mask"),
+        ("license", "readme", "a", "A"),
+    ],
+)
 def test_folders_with_unlucky_names_are_classes(names):
     tree("{name}/{label}{i}.png", name=names)
     lupi("evaluate", "root", *FAST)
@@ -88,7 +120,12 @@ def test_folders_with_unlucky_names_are_classes(names):
 
 @pytest.mark.parametrize(
     ("names", "cause"),
-    [(("train", "test"), "look like a split"), (("images", "masks"), "--paired"), (("a", "b", "test"), "split")],
+    [
+        (("train", "test"), "look like a split"),
+        (("images", "depth"), "--paired"),
+        (("fold0", "fold1"), "folds"),
+        (("a", "b", "test"), "split"),
+    ],
 )
 def test_folders_that_may_be_no_classes_stop_the_run_until_it_is_said(names, cause):
     tree("{name}/{label}{i}.png", name=names)
@@ -174,6 +211,8 @@ def test_a_picture_with_boxes_of_two_classes_cannot_be_learned():
     write_export("ultralytics", "train", [0, 1, 0, 1])
     write("root/labels/train/2.txt", "0 0.5 0.5 0.4 0.4\n1 0.2 0.2 0.1 0.1\n")
     assert "train/2 has several classes" in lupi("evaluate", "root", *FAST, status=1).stderr
+    lupi("train", "root", *FAST, "--classes", "cat,dog")
+    assert len(rows(Path("out/predictions.csv"))) == 3
 
 
 def test_a_list_may_rename_the_class_folders_but_not_contradict_them():
