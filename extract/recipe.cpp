@@ -48,17 +48,20 @@ RecipePart parse_part(std::string_view text, const fs::path& base) {
 }
 
 ExtractorType table_type() {
-  return {.name = "table",
-          .help = "Ready-made features or attributes, as they are",
-          .reads = {InputKind::table},
-          .options = {Option::choice("kind", {"columns", "histogram", "embedding", "recorded"},
-                                     "How to normalise. Unless it is given, an export is as it records, and rows "
-                                     "that sum to 1 are histograms"),
-                      Option::choice("rows", {"auto", "items", "samples"},
-                                     "Whether rows with ids such as cup1#03 are items, or the samples of one"),
-                      Option::choice("match", {"auto", "position", "none"},
-                                     "Whether the columns are the main table's in their order, or other features"),
-                      pooling_option()}};
+  return {
+      .name = "table",
+      .help = "Ready-made features or attributes, as they are",
+      .reads = {InputKind::table},
+      .options = {Option::choice("kind", {"columns", "histogram", "embedding", "recorded"},
+                                 "How to normalise. Unless it is given, an export is as it records, and rows "
+                                 "that sum to 1 are histograms"),
+                  Option::choice("rows", {"auto", "items", "samples"},
+                                 "Whether rows with ids such as cup1#03 are items, or the samples of one"),
+                  Option::choice("match", {"auto", "position", "none"},
+                                 "Whether the columns are the main table's in their order, or other features"),
+                  Option::text("keep", "",
+                               "Columns, as A/B, that are features though they look like row numbers or the label"),
+                  pooling_option()}};
 }
 
 /// The options that bear on this kind of input, in one spelling, without files' paths.

@@ -2,6 +2,8 @@
 
 #include "core/csv.h"
 #include "extract/tables/export_record.h"
+#include "extract/tables/non_features.h"
+#include "extract/tables/row_columns.h"
 #include "extract/tables/table_formats.h"
 
 namespace lupi {
@@ -32,6 +34,16 @@ Strings cells_under(const Csv& csv, std::optional<std::size_t> column, std::size
 
 bool are_distinct(const Strings& cells) {
   return std::set<std::string_view>(cells.begin(), cells.end()).size() == cells.size();
+}
+
+/// The first column with a name such as sample_id or PassengerId, and another value in every row.
+std::optional<std::size_t> identifying_column(const Csv& csv, const RowColumns& own) {
+  for (std::size_t column = 0; column < csv.header().size(); ++column) {
+    if (column == own.label || !names_identifier(csv.header()[column])) continue;
+    const Strings cells = cells_under(csv, column, 0);
+    if (are_distinct(cells) && !contains(cells, "")) return column;
+  }
+  return std::nullopt;
 }
 
 /// Whether the first column has no name, though the next has one: the row index that pandas and R write.
@@ -114,14 +126,17 @@ RawTable read_csv_table(const fs::path& path) {
   if (csv.rows() == first_row) fail("{} has a header and no rows", path.string());
   check_rows_fill_header(csv, path);
 
-  RowColumns own{
-      .id = csv.column({"id", "ids", "path", "filename", "file", "image", "name", "filepath", "imagepath"}),
-      .label = csv.column({"label", "class", "labels", "category", "target"}),
-      .group = csv.column({"group", "groups"}),
-      .split = csv.column({"split"})};
-  const bool has_id_column = own.id.has_value();
+  RowColumns own{.id = csv.column({"id", "ids", "path", "filename", "file", "image", "filepath", "imagepath"}),
+                 .label = label_column_of(csv),
+                 .group = group_column_of(csv),
+                 .split = split_column_of(csv)};
+  if (const auto name = csv.column({"name"}); name && !own.id && are_distinct(cells_under(csv, name, 0)))
+    own.id = name;
+  // This one stays among the spare columns, since an older model may have it as a feature.
+  const std::optional<std::size_t> identifier = own.id ? std::nullopt : identifying_column(csv, own);
+  const bool has_id_column = own.id || identifier;
   const bool indexed = first_row == 1 ? csv.text(0, 0).empty() : has_row_index(header);
-  if (indexed && !own.id && are_distinct(cells_under(csv, 0, first_row))) own.id = 0;
+  if (indexed && !has_id_column && are_distinct(cells_under(csv, 0, first_row))) own.id = 0;
 
   const Indices columns = indices_where(
       std::ssize(header), [&](std::size_t column) { return column != own.label && column != own.id; });
@@ -138,14 +153,16 @@ RawTable read_csv_table(const fs::path& path) {
   FeatureTable& table = raw.table;
   if (has_names(csv)) table.columns = take(header, columns);
   if (!own.label && !own.id) check_has_header(raw, path);
-  table.ids = cells_under(csv, own.id, first_row);
+  table.ids = cells_under(csv, identifier ? identifier : own.id, first_row);
+  table.ids_are_index = own.id && !has_id_column;
   table.labels = cells_under(csv, own.label, first_row);
   table.groups = cells_under(csv, own.group, first_row);
-  table.splits = cells_under(csv, own.split, first_row);
+  for (std::size_t row = first_row; own.split && row < csv.rows(); ++row)
+    table.splits.push_back(split_name(csv, row, *own.split));
   if (const auto empty = std::ranges::find(table.ids, ""); empty != table.ids.end())
     fail("{}: the id is empty", csv.place(first_row + (empty - table.ids.begin())));
 
-  const bool has_ids = has_id_column || (own.id && !to_number(table.ids[0]));
+  const bool has_ids = own.id && (!table.ids_are_index || !to_number(table.ids[0]));
   table.by_class = own.label && !has_ids && are_distinct(table.labels);
   table.record = csv_export_record(path);
   return raw;

@@ -51,6 +51,7 @@ struct FeatureTable {
   std::optional<int> first_index{};
   std::optional<ExportRecord> record{};  ///< Only for an export that is as it was written.
   bool by_class = false;                 ///< Each row describes a class: its labels are unique and it has no ids.
+  bool ids_are_index = false;            ///< Its ids are the unnamed column that pandas and R write.
   bool has_main_features = false;        ///< Its columns have been matched with those of the main table.
 };
 

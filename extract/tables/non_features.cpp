@@ -12,6 +12,8 @@ namespace {
 /// With fewer rows, a real feature could count them by chance.
 constexpr Index kFewestRowsToJudge = 8;
 
+constexpr std::size_t kLongestName = 64;
+
 using TableColumn = Eigen::Ref<const Eigen::VectorXf, 0, Eigen::InnerStride<>>;
 
 bool holds_whole_numbers(const TableColumn& values) {
@@ -27,14 +29,23 @@ bool is_named_index(const std::string& name, const TableColumn& values) {
       R"((unnamed: \d+(\.\d+)*|\.{3}\d+|level_\d+|index|idx|#|no\.?|nr\.?|)"
       R"((row|line|record|sample|serial)[ _.-]?(no\.?|nr|num|number|index|idx|id)|row)?)",
       boost::regex::icase);
-  static const boost::regex identifier(R"(.*([ _.-](id|Id|ID)|[a-z](Id|ID)))");
-  constexpr std::size_t kLongestName = 64;
   if (name.size() > kLongestName || !holds_whole_numbers(values)) return false;
-  return boost::regex_match(name, identifier) || (boost::regex_match(name, counter) && !repeats_at_once(values));
+  return names_identifier(name) || (boost::regex_match(name, counter) && !repeats_at_once(values));
+}
+
+/// Whether a count starts again only as it does where the tables of single classes were joined. Hours and months
+/// start again too, but the classes change while they run.
+bool restarts_by_class(const TableColumn& values, const Strings& labels) {
+  if (std::ssize(std::set<float>(values.begin(), values.end())) == values.size()) return true;
+  if (labels.empty()) return false;
+  for (Index row = 1; row < values.size(); ++row) {
+    if (values[row] > values[row - 1] && labels[row] != labels[row - 1]) return false;
+  }
+  return true;
 }
 
 /// Whether the values count the rows, even after tables were joined, filtered or shuffled.
-bool counts_rows(const TableColumn& values) {
+bool counts_rows(const TableColumn& values, const Strings& labels) {
   constexpr double kShareOfSteps = 0.75;      // Joined tables each start their count again.
   constexpr double kLeastShareKept = 0.25;    // Of the rows that were counted, after filtering.
   constexpr Index kFewestRowsToShuffle = 16;  // So many values fill a range by chance once in a million times.
@@ -42,7 +53,8 @@ bool counts_rows(const TableColumn& values) {
   if (rows < kFewestRowsToJudge || repeats_at_once(values) || !holds_whole_numbers(values)) return false;
 
   const Eigen::ArrayXf steps = values.tail(rows - 1) - values.head(rows - 1);
-  if (static_cast<double>((steps == 1).count()) >= kShareOfSteps * static_cast<double>(rows - 1)) return true;
+  if (static_cast<double>((steps == 1).count()) >= kShareOfSteps * static_cast<double>(rows - 1))
+    return restarts_by_class(values, labels);
 
   const double range = static_cast<double>(values.maxCoeff()) - values.minCoeff() + 1;
   if ((steps > 0).all() || (steps < 0).all()) return static_cast<double>(rows) >= kLeastShareKept * range;
@@ -135,6 +147,11 @@ Indices remaining_columns(const RawTable& raw) {
 
 }  // namespace
 
+bool names_identifier(const std::string& name) {
+  static const boost::regex identifier(R"(.*([ _.-](id|Id|ID)|[a-z](Id|ID)))");
+  return name.size() <= kLongestName && boost::regex_match(name, identifier);
+}
+
 void find_non_features(RawTable& raw) {
   const FeatureTable& table = raw.table;
   for (const int column : remaining_columns(raw)) {
@@ -144,7 +161,7 @@ void find_non_features(RawTable& raw) {
 
   const Indices unjudged = remaining_columns(raw);
   Indices counters = unjudged;
-  std::erase_if(counters, [&](int column) { return !counts_rows(table.features.col(column)); });
+  std::erase_if(counters, [&](int column) { return !counts_rows(table.features.col(column), table.labels); });
   // Were these the only columns, they would be what the table is about.
   if (counters.size() == unjudged.size()) return;
   for (const int column : counters) raw.non_features[column] = NonFeature::row_numbers;

@@ -8,6 +8,9 @@
 
 namespace lupi {
 
+/// Whether a column's name ends in "id" as a word: sample_id, PassengerId.
+bool names_identifier(const std::string& name);
+
 /// Adds the columns of row numbers and the copies of the label to the table's non-features.
 void find_non_features(RawTable& raw);
 

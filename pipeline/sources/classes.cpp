@@ -5,6 +5,7 @@
 #include <set>
 #include <unordered_map>
 
+#include "core/labels.h"
 #include "extract/unicode.h"
 
 namespace lupi {
@@ -194,8 +195,21 @@ void match_classes(Source& source, const Strings& classes) {
   }
 }
 
+void merge_typed_groups(Source& source) {
+  std::unordered_map<std::string, std::string> first_spelling;
+  std::unordered_map<std::string, std::string> respelling;
+  for (Item& item : source.items) {
+    if (item.group.empty()) continue;
+    const auto [known, added] = respelling.try_emplace(item.group);
+    if (added) known->second = first_spelling.try_emplace(typed_key(item.group), item.group).first->second;
+    item.group = known->second;
+  }
+}
+
 std::string class_named(const std::string& name, const Strings& classes) {
   const std::optional<std::string> found = ClassFinder(classes).find(name);
+  if (!found && without_missing_marks({name})[0].empty())
+    fail<UsageError>("'{}' means that an item has no label; rename it in the source if it is a class", name);
   if (!found) fail_unknown("class", name, classes);
   return *found;
 }

@@ -6,6 +6,7 @@
 #include "core/json.h"
 #include "core/labels.h"
 #include "extract/manifest_format.h"
+#include "extract/tables/row_columns.h"
 #include "pipeline/console.h"
 #include "pipeline/sources/intervals.h"
 #include "pipeline/sources/listed_paths.h"
@@ -118,8 +119,7 @@ bool any_listed_file_exists(const Manifest& manifest, const fs::path& file) {
 
 Manifest::Manifest(const fs::path& path)
     : csv_(extension_of(path) == ".jsonl" ? csv_of_json_lines(path) : read_text(path), path.string()),
-      label_column_(csv_.column({"label", "class", "labels", "category", "target", "class_name", "label_name",
-                                 "category_name", "classes", "class_id", "label_id", "category_id"})) {
+      label_column_(label_column_of(csv_)) {
   for (const std::string_view name : kPathColumns) {
     if (!path_column_) path_column_ = csv_.column({name});
   }
@@ -151,21 +151,18 @@ Strings Manifest::labels() const {
   return labels;
 }
 
-Strings Manifest::groups() const {
-  return cells(csv_.column({"group", "groups", "group_id", "subject", "subject_id", "patient", "patient_id"}));
-}
+Strings Manifest::groups() const { return cells(group_column_of(csv_)); }
 
 Strings Manifest::split_names() const {
-  if (const auto column = csv_.column({"split"})) return cells(column);
-  // These names have other meanings too, so their values must prove it.
-  Strings names = cells(csv_.column({"set", "subset", "partition", "dataset", "phase", "usage"}));
-  const auto is_part = [](const std::string& name) { return name.empty() || part_named(name) != Part::none; };
-  return std::ranges::all_of(names, is_part) ? names : Strings();
+  const auto column = split_column_of(csv_);
+  Strings names;
+  for (std::size_t row = 0; column && row < csv_.rows(); ++row) names.push_back(split_name(csv_, row, *column));
+  return names;
 }
 
 Indices Manifest::numeric_columns() const {
   static const boost::regex about_the_file(
-      R"(|unnamed.*|index|(.*[ _])?(id|width|height|size|fold|split|group|subject|patient|fps|duration|frames))"
+      R"(|unnamed.*|index|(.*[ _])?(id|width|height|size|fold|split|valid|group|subject|patient|fps|duration|frames))"
       R"(|(start|end|stop|time)([ _].*)?)",
       boost::regex::icase);
   return indices_where(std::ssize(csv_.header()), [&](std::size_t column) {
@@ -219,6 +216,7 @@ void read_manifest(Source& source) {
   const Manifest manifest(source.spec.path);
   const Csv& csv = manifest.csv();
   if (!manifest.has_paths()) csv.required_column("path");
+  if (csv.rows() == 0) fail("{} has a header and no rows", source.spec.path.string());
   const auto id_column = csv.column({"id"});
   const IntervalColumns intervals(csv);
   const Strings labels = manifest.labels();

@@ -94,31 +94,44 @@ bool pairs_by_row(const Source& main, const Source& twins) {
   if (input_kind(main.media) != InputKind::table || input_kind(twins.media) != InputKind::table) return false;
   if (main.table.ids.empty() || twins.table.ids.empty()) return true;
   const bool one_start = to_number(main.table.ids[0]) == to_number(twins.table.ids[0]);
-  return !one_start && ids_count_rows(main.table) && ids_count_rows(twins.table);
+  const bool any_index = main.table.ids_are_index || twins.table.ids_are_index;
+  return any_index && !one_start && ids_count_rows(main.table) && ids_count_rows(twins.table);
 }
 
-std::vector<Indices> pair_by_row(const Source& main, const Source& twins) {
+std::vector<Indices> pair_by_row(const Source& main, Source& twins) {
   const Indices own = items_by_row(main);
   const Indices others = items_by_row(twins);
-  const std::string both = fmt::format("{} and {} pair by row, having no ids in common, but",
-                                       main.spec.path.string(), twins.spec.path.string());
-  if (own.size() != others.size())
-    fail("{} hold {} and {} items; add an id column", both, own.size(), others.size());
+  if (own.size() != others.size()) {
+    fail("{} and {} pair by row, having no ids in common, but hold {} and {} items; add an id column",
+         main.spec.path.string(), twins.spec.path.string(), own.size(), others.size());
+  }
+  twins.notes.emplace_back("paired by row, having no ids in common with the main source");
 
+  std::vector<Indices> twins_of(main.items.size());
+  for (std::size_t row = 0; row < own.size(); ++row) twins_of[own[row]] = {others[row]};
+  return twins_of;
+}
+
+/// Row numbers pair anything with anything, so the labels must bear them out. A few may have been corrected in one
+/// file only.
+void check_labels_agree(const Source& main, const Source& twins, const std::vector<Indices>& twins_of) {
+  constexpr std::size_t kOneDifferenceIn = 4;
   std::set<std::string_view> classes;
   for (const Item& item : main.items) classes.insert(item.label);
   classes.erase("");
-  std::vector<Indices> twins_of(main.items.size());
+
+  std::size_t compared = 0;
   std::size_t differing = 0;
-  for (std::size_t row = 0; row < own.size(); ++row) {
-    twins_of[own[row]] = {others[row]};
-    const std::string& label = main.items[own[row]].label;
-    const std::string& other = twins.items[others[row]].label;
-    differing += !label.empty() && classes.contains(other) && label != other ? 1 : 0;
+  for (std::size_t i = 0; i < twins_of.size(); ++i) {
+    for (const int twin : twins_of[i]) {
+      if (main.items[i].label.empty() || !classes.contains(twins.items[twin].label)) continue;
+      ++compared;
+      differing += main.items[i].label != twins.items[twin].label ? 1 : 0;
+    }
   }
-  // A few labels may have been corrected in one file only. With more, the rows are in another order.
-  if (4 * differing > own.size()) fail("{} their labels differ in {} rows; add an id column", both, differing);
-  return twins_of;
+  if (kOneDifferenceIn * differing <= compared) return;
+  fail("{} and {} pair by their row numbers, but their labels differ in {} rows; give both an id column",
+       main.spec.path.string(), twins.spec.path.string(), differing);
 }
 
 void attach_images(const Source& main, Source& boxes, const std::vector<Indices>& twins_of) {
@@ -136,9 +149,9 @@ void attach_images(const Source& main, Source& boxes, const std::vector<Indices>
 }  // namespace
 
 std::vector<Indices> pair_items(const Source& main, Source& twins) {
-  if (pairs_by_row(main, twins)) return pair_by_row(main, twins);
-
-  std::vector<Indices> twins_of = pair_by_name(main, twins);
+  const bool by_row = pairs_by_row(main, twins);
+  std::vector<Indices> twins_of = by_row ? pair_by_row(main, twins) : pair_by_name(main, twins);
+  if (by_row || main.table.ids_are_index || twins.table.ids_are_index) check_labels_agree(main, twins, twins_of);
   if (std::ranges::all_of(twins_of, &Indices::empty)) {
     fail(
         "no item of {} pairs with a main item: ids are like '{}' there and '{}' here; give --pair-by REGEX, or use "

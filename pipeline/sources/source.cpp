@@ -2,6 +2,7 @@
 
 #include "core/json.h"
 #include "extract/unicode.h"
+#include "pipeline/sources/classes.h"
 #include "pipeline/sources/manifest.h"
 #include "pipeline/sources/names.h"
 #include "pipeline/sources/parts.h"
@@ -152,6 +153,7 @@ Source scan_source(const SourceSpec& spec, const ScanOptions& options) {
 
   sort_and_check_ids(source);
   if (!options.label.empty() && !source.table.by_class) label_by_name(source, options.label);
+  if (!source.exact_labels) merge_typed_groups(source);
   group_by_name(source, options.group);
   choose_test_items(source);
   return source;

@@ -81,9 +81,9 @@ void append_test_set(Source& main, const fs::path& path, const ScanOptions& opti
   std::ranges::move(test.strays, std::back_inserter(main.strays));
 }
 
-void check_test_set(Source& main, const Strings& training_classes, bool classes_named) {
+void check_test_set(Source& main, const Strings& training_classes, const Strings& chosen) {
   const std::set<std::string> trained(training_classes.begin(), training_classes.end());
-  std::set<std::string> untested = trained;
+  std::set<std::string> untested(chosen.begin(), chosen.end());
   std::set<std::string> untrained;
   for (const Item& item : main.items) {
     if (!item.test || item.label.empty()) continue;
@@ -95,11 +95,10 @@ void check_test_set(Source& main, const Strings& training_classes, bool classes_
 
   const std::string only_tested = some_of({untrained.begin(), untrained.end()});
   main.notes.push_back("left out, being only in the test set: " + only_tested);
-  if (untested.empty() || classes_named || !main.obstacle.empty()) return;
+  if (untested.empty() || !main.obstacle.empty()) return;
   main.obstacle = fmt::format(
-      "the test set has the classes {} and the training side has {}; give them the same names, or choose the "
-      "classes "
-      "to use with --classes",
+      "the test set has the classes {} and the training side has {}; give them the same names, or list those that "
+      "both have in --classes",
       only_tested, some_of({untested.begin(), untested.end()}));
 }
 

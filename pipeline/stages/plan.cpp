@@ -6,6 +6,7 @@
 #include <unordered_set>
 
 #include "core/parallel.h"
+#include "learn/metrics.h"
 #include "pipeline/console.h"
 
 namespace lupi {
@@ -148,6 +149,17 @@ std::size_t hide_tied(Population& population, const Indices& given) {
   return count;
 }
 
+void refuse_emptied_class(Population population, const Indices& given) {
+  for (const int item : given) population.labels[item] = kUnlabelled;
+  const Vector counts = class_counts(population.labels, static_cast<int>(population.classes.size()));
+  if (Index emptied = 0; counts.minCoeff(&emptied) == 0) {
+    fail(
+        "every training item of the class '{}' shares a group with a test item, or is a copy of one; split by "
+        "group, or give --group '(.*)' to ignore the groups",
+        population.classes[emptied]);
+  }
+}
+
 /// A few copies are kept out of training. Where most of a test set is copied, it was not held out at all.
 void refuse_copied_test_set(const Assembly& assembly) {
   std::unordered_map<int, const Item*> trained;
@@ -175,6 +187,7 @@ void draw_trials(Plan& plan, const Assembly& assembly, const Experiment& experim
   if (const std::size_t tied = hide_tied(population, given); tied > 0) {
     plan.notes.push_back(fmt::format("{} tied to the test set by group or content, and kept out of training",
                                      counted(tied, "item")));
+    refuse_emptied_class(population, given);
   }
   plan.fixed_test = assembly.has_fixed_test();
   // With every label kept and a fixed test set, only the placebos would differ between repeats.

@@ -109,7 +109,7 @@ Study scan(const Experiment& experiment) {
   const Strings all_classes = settle_classes(main, named);
   study.classes = choose_classes(all_classes, experiment);
   select_main_items(study);
-  check_test_set(main, all_classes, !named.empty());
+  check_test_set(main, all_classes, study.classes);
 
   study.twins_of.resize(1 + experiment.privileged.size());
   for (const SourceSpec& spec : experiment.privileged) {

@@ -1,5 +1,7 @@
 #include "pipeline/tables/table_source.h"
 
+#include <set>
+
 #include "extract/tables/non_features.h"
 #include "learn/feature_map.h"
 #include "pipeline/console.h"
@@ -40,6 +42,17 @@ void make_group_an_attribute(FeatureTable& table) {
   table.splits.clear();
 }
 
+/// Takes back the columns that the recipe's `keep` lists: by name, or where they have none, by number from 1.
+void keep_listed_columns(Source& source) {
+  const std::string listed = table_option(source, "keep");
+  if (listed == "auto") return;
+  std::set<std::string> keys;
+  for (const std::string& name : split(listed, '/')) keys.insert(name_key(name));
+  take_back_columns(source.table, [&](const SpareColumn& column) {
+    return keys.contains(column.name.empty() ? std::to_string(column.position + 1) : name_key(column.name));
+  });
+}
+
 void take_given_split(Source& source) {
   Strings of_items;
   of_items.reserve(source.items.size());
@@ -62,10 +75,14 @@ void read_table(Source& source, const ScanOptions& options) {
     make_items_to_predict(source, table_option(source, "rows"));
     return;
   }
+  keep_listed_columns(source);
   complete_table_recipe(source);
   make_training_items(source, table_option(source, "rows"));
   if (is_main && !table.splits.empty()) take_given_split(source);
 
+  if (is_main && table.labels.empty())
+    source.obstacle =
+        "it has no labels; name the column of classes 'label', or give --label REGEX to take them from the ids";
   note_spare_columns(source);
   if (!table.missing_marks.empty())
     source.notes.push_back("rows with these labels are unlabelled: " + some_of(table.missing_marks));
@@ -110,8 +127,11 @@ void note_spare_columns(Source& source) {
                                                                  : std::string("a column without a name");
     names[reasons.at(column.reason)].push_back(column.name.empty() ? by_position : "'" + column.name + "'");
   }
-  for (const auto& [reason, columns] : names)
-    source.notes.push_back(fmt::format("{}, being {}: {}", kStart, reason, some_of(columns)));
+  for (const auto& [reason, columns] : names) {
+    const bool numbers = reason != reasons.at(NonFeature::text) && reason != reasons.at(NonFeature::empty);
+    source.notes.push_back(fmt::format("{}, being {}: {}{}", kStart, reason, some_of(columns),
+                                       numbers ? "; the recipe table:keep=NAME keeps one" : ""));
+  }
 }
 
 }  // namespace lupi

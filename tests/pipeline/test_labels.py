@@ -4,6 +4,7 @@ import unicodedata
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from tests.pipeline.test_layouts import picture, scanned
@@ -156,3 +157,48 @@ def test_saving_a_tables_row_numbers_changes_no_result():
     numbered = [f"{i},{line}" for i, line in zip(["", *range(30)], plain.read_text().splitlines(), strict=True)]
     lupi("evaluate", write("pandas.csv", "\n".join(numbered)), *FAST)
     assert results("out") == expected
+
+
+@pytest.fixture
+def frame():
+    x, labels = blobs(0, per_class=10, width=3, gap=1)
+    return pd.DataFrame(x, columns=list("abc")).assign(label=labels)
+
+
+def test_tables_pair_by_an_identifier_and_never_off_by_one(frame):
+    def paired(twins):
+        twins.to_csv("twins.csv", index=False)
+        lupi("evaluate", "main.csv", "--paired", "twins.csv", *FAST, "--methods", "svm-plus")
+        return results("out")
+
+    named = frame.assign(sample_id=[f"s{i}" for i in range(30)])
+    named.to_csv("main.csv", index=False)
+    assert paired(named.drop(columns="label")[::-1]) == paired(named)
+
+    frame.assign(id=range(30)).to_csv("main.csv", index=False)
+    frame.assign(id=range(1, 31)).to_csv("twins.csv", index=False)
+    assert "pairs with 29 of 30" in lupi("scan", "main.csv", "--paired", "twins.csv").stdout
+    frame.to_csv("main.csv")
+    frame.set_axis(range(1, 31)).drop(index=5).to_csv("twins.csv")
+    assert "labels differ" in lupi("scan", "main.csv", "--paired", "twins.csv", status=1).stderr
+
+
+def test_a_tables_subjects_and_parts_have_a_manifests_names(frame):
+    subjects = [f"{'Pp'[i % 2]}{i // 6}" for i in range(30)]
+    frame.assign(patient_id=subjects, is_valid=np.arange(30) >= 24).to_csv("t.csv", index=False)
+    assert "6 for testing, 5 groups" in scanned("t.csv")[0]
+    frame.assign(subject=1, set=["train", "test"] * 15).to_csv("t.csv", index=False)
+    assert "shares a group" in lupi("evaluate", "t.csv", *FAST, status=1).stderr
+    lupi("evaluate", "t.csv", *FAST, "--group", "(.*)")
+
+
+def test_two_columns_that_may_be_the_label_are_an_error(frame):
+    frame.rename(columns={"label": "category"}).assign(target=[0, 1] * 15).to_csv("t.csv", index=False)
+    assert "'category' and 'target'" in lupi("scan", "t.csv", status=1).stderr
+
+
+def test_hours_are_features_and_years_can_be_kept(frame):
+    frame.assign(hour=np.arange(30) % 12, year=range(1990, 2020)).to_csv("t.csv", index=False)
+    assert "row numbers or ids: 'year';" in lupi("scan", "t.csv").stdout
+    lupi("extract", "t.csv", "--features", "table:keep=year", "--export", "e.csv")
+    assert list(pd.read_csv("e.csv"))[2:] == [*"abc", "hour", "year"]
