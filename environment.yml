@@ -23,6 +23,7 @@ dependencies:
   - libmatio
   - libzip
   - cli11
+  - inja
   - tomlplusplus
   - nlohmann_json
   - fmt

@@ -159,7 +159,7 @@ class Problem {
   /// Model selection over the paper's grid; the value is the mean objective at the settings that the peer samples.
   Json lmibpi() const {
     const auto view = [&](const char* name) {
-      return View{floats(name), {{FeatureKind::histogram, floats(name).cols()}}};
+      return FeatureMatrix{floats(name), {{FeatureKind::histogram, floats(name).cols()}}};
     };
     TrainingSet set{view("x"), labels(), {}, 2, Paired{view("twins"), {}}};
     for (int i = 0; i < std::ssize(set.labels); ++i) set.paired.value().twins_of.push_back({i});

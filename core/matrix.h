@@ -31,6 +31,16 @@ struct Block {
 /// The blocks of a feature vector, left to right. `A+B` has two.
 using Layout = std::vector<Block>;
 
+inline Index width_of(const Layout& layout) {
+  Index width = 0;
+  for (const Block& block : layout) width += block.width;
+  return width;
+}
+
+inline bool holds_only_histograms(const Layout& layout) {
+  return std::ranges::all_of(layout, [](const Block& block) { return block.kind == FeatureKind::histogram; });
+}
+
 /// The given rows of a matrix, or entries of a column vector.
 template <class Dense>
 Dense take(const Dense& from, const Indices& rows) {

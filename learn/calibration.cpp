@@ -16,21 +16,21 @@ Calibration calibrate(const Matrix& held_out_scores, const Indices& labels) {
   const Matrix targets = (1 - doubt) * one_hot(labels, classes).array() + doubt / classes;
   const double target_score = weights.dot(targets.cwiseProduct(scores).rowwise().sum());
 
-  // The loss is convex in the sharpness: Newton's steps, kept within a factor of four.
+  // The loss is convex in the inverse temperature: Newton's steps, kept within a factor of four.
   Calibration result{1 / spread, 0};
   for (int step = 0; step < 30; ++step) {
-    const Matrix powers = (result.sharpness * scores.array()).max(-600).exp();
+    const Matrix powers = (result.inverse_temperature * scores.array()).max(-600).exp();
     const Eigen::ArrayXd totals = powers.rowwise().sum();
     const Eigen::ArrayXd mean = powers.cwiseProduct(scores).rowwise().sum().array() / totals;
     const Eigen::ArrayXd square = powers.cwiseProduct(scores.cwiseAbs2()).rowwise().sum().array() / totals;
-    result.loss = weights.dot(totals.log().matrix()) - result.sharpness * target_score;
+    result.loss = weights.dot(totals.log().matrix()) - result.inverse_temperature * target_score;
     const double slope = weights.dot(mean.matrix()) - target_score;
     const double curvature = std::max(weights.dot((square - mean.square()).matrix()), 1e-300);
-    const double next =
-        std::max(std::clamp(result.sharpness - slope / curvature, result.sharpness / 4, result.sharpness * 4),
-                 0.01 / spread);
-    if (std::abs(next - result.sharpness) < 1e-3 * next) break;
-    result.sharpness = next;
+    const double next = std::max(std::clamp(result.inverse_temperature - slope / curvature,
+                                            result.inverse_temperature / 4, result.inverse_temperature * 4),
+                                 0.01 / spread);
+    if (std::abs(next - result.inverse_temperature) < 1e-3 * next) break;
+    result.inverse_temperature = next;
   }
   return result;
 }

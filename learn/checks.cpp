@@ -12,7 +12,7 @@ void check_finite(const Features& x, std::string_view name) {
   if (!std::isfinite(x.cast<double>().sum())) fail("the {} holds NaN or infinity", name);
 }
 
-void check_view(const View& view, std::string_view name) {
+void check_view(const FeatureMatrix& view, std::string_view name) {
   check_finite(view.x, name);
   if (view.x.rows() == 0) return;  // A split may leave nothing of a privileged source.
   if (view.x.cols() == 0) fail("the {} has no columns", name);

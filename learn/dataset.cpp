@@ -1,24 +1,18 @@
 #include "learn/dataset.h"
 
 #include <map>
-#include <unordered_set>
 
 #include "core/random.h"
 
 namespace lupi {
 namespace {
 
-std::unordered_set<int> test_sets(const Dataset& data, const Split& split) {
-  const Indices sets = take(data.population.sets, split.test);
-  return {sets.begin(), sets.end()};
-}
-
 Indices relabelled(Indices labels, const Task& task) {
   for (int& label : labels) label = task.relabel(label);
   return labels;
 }
 
-Unpaired draw_collection(const Collection& collection, const std::unordered_set<int>& held_out, const Task& task,
+Unpaired draw_collection(const UnpairedItems& collection, const HeldOut& held_out, const Task& task,
                          const DrawOptions& options, Random& random) {
   std::map<int, Indices> by_label;
   for (int item = 0; item < std::ssize(collection.labels); ++item) {
@@ -37,7 +31,7 @@ Unpaired draw_collection(const Collection& collection, const std::unordered_set<
           collection.items.same_space};
 }
 
-Paired draw_twins(const ItemView& paired, const Indices& owners) {
+Paired draw_twins(const ItemFeatures& paired, const Indices& owners) {
   Paired drawn;
   Indices rows;
   for (std::size_t i = 0; i < owners.size(); ++i) {
@@ -112,7 +106,7 @@ TrainingSet placebo_of(TrainingSet set, std::uint64_t seed) {
   return set;
 }
 
-std::pair<Indices, Indices> ItemView::rows(const Indices& items) const {
+std::pair<Indices, Indices> ItemFeatures::rows(const Indices& items) const {
   Indices all;
   Indices owners;
   for (const int item : items) {
@@ -123,19 +117,19 @@ std::pair<Indices, Indices> ItemView::rows(const Indices& items) const {
 }
 
 TrainingSet training_set(const Dataset& data, const Split& split, const Task& task, const DrawOptions& options) {
-  const std::unordered_set<int> held_out = test_sets(data, split);
+  const HeldOut held_out(data.item_labels, split.test);
   Indices items = split.train;
   const std::size_t labelled_rows = data.main.rows(items).first.size();
   if (options.with_unlabelled) items.insert(items.end(), split.unlabelled.begin(), split.unlabelled.end());
   const auto [rows, owners] = data.main.rows(items);
 
-  TrainingSet set{data.main.view.rows(rows), relabelled(take(data.population.labels, owners), task),
-                  take(data.population.sets, owners),
-                  task.binary() ? 2 : static_cast<int>(data.population.classes.size())};
+  TrainingSet set{data.main.view.rows(rows), relabelled(take(data.item_labels.labels, owners), task),
+                  take(data.item_labels.sets, owners),
+                  task.binary() ? 2 : static_cast<int>(data.item_labels.classes.size())};
   std::fill(set.labels.begin() + static_cast<Index>(labelled_rows), set.labels.end(), kUnlabelled);
   if (data.paired) set.paired = draw_twins(*data.paired, owners);
   Random random(options.seed, 3);
-  for (const Collection& collection : data.unpaired) {
+  for (const UnpairedItems& collection : data.unpaired) {
     set.unpaired.push_back(draw_collection(collection, held_out, task, options, random));
   }
   if (data.pair_within_class) set.paired = improvise_twins(set.unpaired[0], set.labels, random);
@@ -144,15 +138,15 @@ TrainingSet training_set(const Dataset& data, const Split& split, const Task& ta
 }
 
 int count_tied_to_test(const Dataset& data, const Split& split) {
-  const std::unordered_set<int> held_out = test_sets(data, split);
+  const HeldOut held_out(data.item_labels, split.test);
   int count = 0;
-  for (const Collection& collection : data.unpaired) {
+  for (const UnpairedItems& collection : data.unpaired) {
     for (const int set : collection.sets) count += held_out.contains(set) ? 1 : 0;
   }
   return count;
 }
 
-Matrix score_items(const Model& model, const ItemView& main, const Indices& items, const ItemView* paired) {
+Matrix score_items(const Model& model, const ItemFeatures& main, const Indices& items, const ItemFeatures* paired) {
   const auto [rows, owners] = main.rows(items);
   Features twins;
   if (paired != nullptr && std::ranges::any_of(model.terms, &Model::Term::on_twin)) {

@@ -6,8 +6,8 @@
 namespace lupi {
 
 /// Items, each with one or more rows of a view: a photo has one, an object one for each of its views.
-struct ItemView {
-  View view;
+struct ItemFeatures {
+  FeatureMatrix view;
   std::vector<Indices> rows_of;
   bool same_space = false;  ///< As the main view.
 
@@ -15,18 +15,18 @@ struct ItemView {
   std::pair<Indices, Indices> rows(const Indices& items) const;
 };
 
-struct Collection {
-  ItemView items;
+struct UnpairedItems {
+  ItemFeatures items;
   Indices labels;
   Indices sets;  ///< Numbered with the main items' sets, since the two can be tied.
 };
 
 /// Every item of an experiment, before any split.
 struct Dataset {
-  Population population;
-  ItemView main;
-  std::optional<ItemView> paired{};  ///< Indexed by main item.
-  std::vector<Collection> unpaired{};
+  ItemLabels item_labels;
+  ItemFeatures main;
+  std::optional<ItemFeatures> paired{};  ///< Indexed by main item.
+  std::vector<UnpairedItems> unpaired{};
   std::optional<ClassAttributes> attributes{};
   /// Whether each labelled item gets a twin of its class from the first unpaired source, for the paired methods.
   bool pair_within_class = false;
@@ -45,7 +45,7 @@ TrainingSet training_set(const Dataset& data, const Split& split, const Task& ta
 int count_tied_to_test(const Dataset& data, const Split& split);
 
 /// A row of scores for each item: the mean over its rows.
-Matrix score_items(const Model& model, const ItemView& main, const Indices& items,
-                   const ItemView* paired = nullptr);
+Matrix score_items(const Model& model, const ItemFeatures& main, const Indices& items,
+                   const ItemFeatures* paired = nullptr);
 
 }  // namespace lupi

@@ -95,7 +95,7 @@ Layout table_layout(const Features& x, std::string_view kind, std::string_view n
            x.cols()}};
 }
 
-std::pair<FeatureMap, Matrix> fit_normalisation(const View& view, Scaling scaling) {
+std::pair<FeatureMap, Matrix> fit_normalisation(const FeatureMatrix& view, Scaling scaling) {
   FeatureMap map{view.layout, scaling == Scaling::standard};
   Matrix rows = map.normalise(view.x);
   map.shift = RowVector::Zero(rows.cols());

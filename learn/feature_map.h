@@ -51,7 +51,7 @@ enum class Scaling {
 };
 
 /// Fits steps 1 and 2 to a view, and returns its normalised rows too.
-std::pair<FeatureMap, Matrix> fit_normalisation(const View& view, Scaling scaling);
+std::pair<FeatureMap, Matrix> fit_normalisation(const FeatureMatrix& view, Scaling scaling);
 
 /// An immutable classifier.
 struct Model {
@@ -63,10 +63,10 @@ struct Model {
 
   std::vector<Term> terms;
   RowVector bias;
-  double sharpness = 1;  ///< Probabilities are softmax(sharpness * scores).
+  double inverse_temperature = 1;  ///< Probabilities are softmax(inverse_temperature * scores).
 
   Matrix scores(const Features& main, const Features& twins = {}) const;
-  Matrix probabilities(const Matrix& scores) const { return softmax_rows(sharpness * scores); }
+  Matrix probabilities(const Matrix& scores) const { return softmax_rows(inverse_temperature * scores); }
 };
 
 }  // namespace lupi

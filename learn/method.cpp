@@ -18,6 +18,8 @@ const std::vector<Method>& methods() {
   return all;
 }
 
+const Method& method_with(MethodRole role) { return *std::ranges::find(methods(), role, &Method::role); }
+
 std::uint64_t training_seed(int seed, int repeat) { return Hasher().add(seed).add(repeat).digest().low; }
 
 Grid checked_grid(const Method& method, const Grid& grid) {
@@ -35,13 +37,12 @@ Grid checked_grid(const Method& method, const Grid& grid) {
 
 Fit train(std::string_view method, const TrainingSet& set, const TrainOptions& options) {
   const Method& found = find_named(methods(), method, "method");
-  const bool paired = set.paired || set.attributes;
-  if ((found.needs.pairs && !paired) || (found.needs.privileged && !paired && set.unpaired.empty())) {
-    fail<UsageError>("{} needs {} data", method, found.needs.pairs ? "paired privileged" : "privileged");
-  }
+  if (const auto unmet = unmet_requirement(found.needs, available_in(set)))
+    fail<UsageError>("{} needs {}", method, unmet->what);
+
   TrainOptions checked = options;
   checked.grid = checked_grid(found, options.grid);
-  Context context(set);
+  PreparedSet context(set);
   return found.train(context, checked);
 }
 

@@ -3,7 +3,8 @@
 #include <map>
 
 #include "core/options.h"
-#include "learn/context.h"
+#include "learn/prepared_set.h"
+#include "learn/requirements.h"
 
 namespace lupi {
 
@@ -29,16 +30,6 @@ struct Fit {
   Matrix held_out{};  ///< The scores behind `validation`, fold after fold.
 };
 
-/// What a method must be given.
-struct Needs {
-  bool privileged = false;
-  bool pairs = false;
-  bool equal_width = false;    ///< A privileged view as wide as the main one.
-  bool twins_at_test = false;  ///< An upper bound, which cannot be saved as a model.
-  bool unpaired_in_same_space = false;
-  bool uses_unlabelled = false;
-};
-
 /// The sizes that decide a method's cost.
 struct ProblemSize {
   double labelled = 0;
@@ -50,18 +41,41 @@ struct ProblemSize {
   bool histograms = false;  ///< Whether the main view is.
 };
 
+/// A method's place in a run. Code outside a method's own file goes by this, and never by its name.
+enum class MethodRole {
+  on_request,   ///< Runs only where it is named.
+  baseline,     ///< The one that gains are measured from.
+  published,    ///< A paper's method, which runs by default wherever the data suits it.
+  recommended,  ///< The one that the verdict is about, and that is saved.
+};
+
+/// How a solver's accuracy on some test samples changes from round to round, for the report.
+struct SolverTrace {
+  std::string name;  ///< Names the plot's file.
+  std::string title;
+  std::string description;  ///< The start of a sentence, which the report ends by naming the task.
+  Strings curve_names;
+  /// A row for each curve and a column for each round, from a training set of two classes. It may be empty.
+  Matrix (*accuracy_by_round)(const TrainingSet& set, const Features& test, const Indices& test_labels) = nullptr;
+};
+
 /// An entry in the registry of methods.
 struct Method {
   std::string name;
   std::string help;
-  Needs needs;
+  Requirements needs;
   OptionList options;
-  std::function<Fit(Context&, const TrainOptions&)> train;
+  std::function<Fit(PreparedSet&, const TrainOptions&)> train;
   /// Rough seconds of one core for one training, with its default grid.
   double (*seconds)(const ProblemSize&) = nullptr;
+  MethodRole role = MethodRole::on_request;
+  std::optional<SolverTrace> trace{};
 };
 
 const std::vector<Method>& methods();
+
+/// The baseline, or the recommended method.
+const Method& method_with(MethodRole role);
 
 /// Trains a method by name. Unknown names and bad values are a UsageError.
 Fit train(std::string_view method, const TrainingSet& set, const TrainOptions& options = {});

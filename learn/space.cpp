@@ -21,9 +21,8 @@ Design Design::rows(const Indices& which) const {
   return {take(z, which), gram(which, which)};
 }
 
-Space::Space(const View& samples, const SpaceOptions& options) {
-  const bool histograms =
-      std::ranges::all_of(samples.layout, [](const Block& block) { return block.kind == FeatureKind::histogram; });
+Space::Space(const FeatureMatrix& samples, const SpaceOptions& options) {
+  const bool histograms = holds_only_histograms(samples.layout);
   const bool additive = options.kernel == Kernel::intersection || options.kernel == Kernel::chi2;
   const bool keep_shares = options.as_histograms && histograms && options.kernel == Kernel::linear &&
                            (options.literal || samples.x.cols() <= kWidestHistogram);

@@ -42,7 +42,7 @@ struct SpaceOptions {
 /// the weights of each method here lie in the samples' span, so the Cholesky factor of the Gram matrix serves.
 class Space {
  public:
-  Space(const View& samples, const SpaceOptions& options);
+  Space(const FeatureMatrix& samples, const SpaceOptions& options);
 
   const FeatureMap& map() const { return map_; }
   const Design& design() const { return design_; }

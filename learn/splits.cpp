@@ -64,26 +64,30 @@ std::string Task::name(const Strings& classes) const {
   return negative < 0 ? classes[positive] : fmt::format("{} vs {}", classes[positive], classes[negative]);
 }
 
-std::vector<Task> make_tasks(std::string_view kind, int classes) {
-  if (kind == "multiclass") return {Task{}};
+HeldOut::HeldOut(const ItemLabels& items, const Indices& test_items) {
+  for (const int item : test_items) sets_.insert(items.sets[item]);
+}
+
+std::vector<Task> make_tasks(TaskKind kind, int classes) {
+  if (kind == TaskKind::multiclass) return {Task{}};
   std::vector<Task> tasks;
   for (int positive = 0; positive < classes; ++positive) {
-    if (kind == "one-vs-rest") tasks.push_back({positive});
-    for (int negative = positive + 1; kind == "one-vs-one" && negative < classes; ++negative) {
+    if (kind == TaskKind::one_vs_rest) tasks.push_back({positive});
+    for (int negative = positive + 1; kind == TaskKind::one_vs_one && negative < classes; ++negative) {
       tasks.push_back({positive, negative});
     }
   }
   return tasks;
 }
 
-std::vector<bool> choose_test_side(const Population& population, const SplitOptions& options, int repeat) {
-  const Vector sizes = class_counts(population.labels, static_cast<int>(population.classes.size()));
+std::vector<bool> choose_test_side(const ItemLabels& item_labels, const SplitOptions& options, int repeat) {
+  const Vector sizes = class_counts(item_labels.labels, static_cast<int>(item_labels.classes.size()));
   const Vector room = sizes.array() - std::max(options.train_per_class, 1);
-  const Vector target = (options.test_share * sizes).cwiseMin(room);
-  std::vector<Group> groups = gather_groups(population.labels, population.sets);
+  const Vector target = (options.test_fraction * sizes).cwiseMin(room);
+  std::vector<Group> groups = gather_groups(item_labels.labels, item_labels.sets);
   Random(options.seed, 2 * repeat + 1).shuffle(groups);
 
-  std::vector<bool> side(population.labels.size());
+  std::vector<bool> side(item_labels.labels.size());
   Vector taken = Vector::Zero(sizes.size());
   // The first pass takes whatever brings the counts closer; the second serves classes still left with nothing.
   for (const bool first_pass : {true, false}) {
@@ -105,13 +109,13 @@ std::vector<bool> choose_test_side(const Population& population, const SplitOpti
   return side;
 }
 
-Split draw_split(const Population& population, const std::vector<bool>& test_side, const Task& task,
+Split draw_split(const ItemLabels& item_labels, const std::vector<bool>& test_side, const Task& task,
                  const SplitOptions& options, int repeat) {
-  const std::size_t classes = population.classes.size();
+  const std::size_t classes = item_labels.classes.size();
   std::vector<Indices> training(classes);
   std::vector<Indices> testing(classes);
-  for (int item = 0; item < std::ssize(population.labels); ++item) {
-    const int label = population.labels[item];
+  for (int item = 0; item < std::ssize(item_labels.labels); ++item) {
+    const int label = item_labels.labels[item];
     if (label != kUnlabelled && task.includes(label)) (test_side[item] ? testing : training)[label].push_back(item);
   }
   for (int c = 0; std::cmp_less(c, classes); ++c) {
@@ -121,7 +125,7 @@ Split draw_split(const Population& population, const std::vector<bool>& test_sid
           "class '{}' has {} labelled items to train on, and {} are asked for; lower --train-per-class, or leave "
           "the "
           "class out with --classes",
-          population.classes[c], training[c].size(), std::max(options.train_per_class, 1));
+          item_labels.classes[c], training[c].size(), std::max(options.train_per_class, 1));
     }
   }
   Random random(Random(options.seed, 2 * repeat + 2).bits(),
@@ -129,8 +133,8 @@ Split draw_split(const Population& population, const std::vector<bool>& test_sid
   Split split;
   split.test = draw_side(testing, task, options.test_per_class, random);
   split.train = draw_side(training, task, options.train_per_class, random);
-  split.unlabelled = indices_where(std::ssize(population.labels), [&](int item) {
-    return !test_side[item] && task.includes(population.labels[item]) &&
+  split.unlabelled = indices_where(std::ssize(item_labels.labels), [&](int item) {
+    return !test_side[item] && task.includes(item_labels.labels[item]) &&
            !std::ranges::binary_search(split.train, item);
   });
   return split;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <unordered_set>
 
 #include "core/random.h"
 #include "core/text.h"
@@ -9,10 +10,21 @@
 namespace lupi {
 
 /// The items to split.
-struct Population {
+struct ItemLabels {
   Strings classes;
   Indices labels;
   Indices sets;  ///< Items with one number are tied, and stay on one side.
+};
+
+/// The one rule for what training may not see: whatever is in the same set as a test item.
+class HeldOut {
+ public:
+  HeldOut(const ItemLabels& items, const Indices& test_items);
+
+  bool contains(int set) const { return sets_.contains(set); }
+
+ private:
+  std::unordered_set<int> sets_;
 };
 
 /// All classes; one against the rest; or one against another. In a binary task the positive class has label 1.
@@ -28,8 +40,9 @@ struct Task {
   std::string name(const Strings& classes) const;
 };
 
-/// `kind` is multiclass, one-vs-rest or one-vs-one.
-std::vector<Task> make_tasks(std::string_view kind, int classes);
+enum class TaskKind { multiclass, one_vs_rest, one_vs_one };
+
+std::vector<Task> make_tasks(TaskKind kind, int classes);
 
 struct Split {
   Indices train;
@@ -40,16 +53,16 @@ struct Split {
 struct SplitOptions {
   int train_per_class = 0;  ///< 0 keeps every label.
   int test_per_class = 0;   ///< 0 keeps every test item.
-  double test_share = 1.0 / 3;
+  double test_fraction = 1.0 / 3;
   std::uint64_t seed = 0;
 };
 
 /// For each item, whether it is on the test side: whole sets, and as near to the share of each class as they allow
 /// while leaving enough to train on.
-std::vector<bool> choose_test_side(const Population& population, const SplitOptions& options, int repeat);
+std::vector<bool> choose_test_side(const ItemLabels& item_labels, const SplitOptions& options, int repeat);
 
 /// Draws a task's items from the two sides. A class with too few items to train on is an error that names it.
-Split draw_split(const Population& population, const std::vector<bool>& test_side, const Task& task,
+Split draw_split(const ItemLabels& item_labels, const std::vector<bool>& test_side, const Task& task,
                  const SplitOptions& options, int repeat);
 
 /// At most `count` positions, ascending, with as nearly equal numbers of each label as there are.

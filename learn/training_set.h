@@ -10,16 +10,16 @@ namespace lupi {
 inline constexpr int kUnlabelled = -1;
 
 /// Raw features, and what their columns hold.
-struct View {
+struct FeatureMatrix {
   Features x;
   Layout layout;
 
-  View rows(const Indices& which) const { return {take(x, which), layout}; }
+  FeatureMatrix rows(const Indices& which) const { return {take(x, which), layout}; }
 };
 
 /// Privileged twins of the main samples.
 struct Paired {
-  View view;
+  FeatureMatrix view;
   std::vector<Indices> twins_of;  ///< For each main sample, its rows of the view: none, one or several.
   /// Drawn from an unpaired source for the methods that need pairs. The others read that source itself.
   bool improvised = false;
@@ -27,7 +27,7 @@ struct Paired {
 
 /// A privileged collection of the same classes.
 struct Unpaired {
-  View view;
+  FeatureMatrix view;
   Indices labels;
   bool same_space = false;
 };
@@ -42,7 +42,7 @@ struct ClassAttributes {
 
 /// Everything that a method may learn from.
 struct TrainingSet {
-  View main;
+  FeatureMatrix main;
   Indices labels;    ///< From 0 to classes - 1, or kUnlabelled.
   Indices groups{};  ///< Samples of one group stay in one fold. Empty if each stands alone.
   int classes = 2;

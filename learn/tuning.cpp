@@ -35,7 +35,7 @@ struct Candidate {
   Options setting;
   double merit = -HUGE_VAL;
   double accuracy = std::numeric_limits<double>::quiet_NaN();
-  double sharpness = 1;
+  double inverse_temperature = 1;
   Matrix held_out{};
 };
 
@@ -76,11 +76,12 @@ void validate(const Trainer& trainer, const std::vector<Options>& settings, cons
     const Calibration calibration = calibrate(scores[s], labels);
     const double accuracy = balanced_accuracy(scores[s], labels);
     const double merit = (space_of(settings[s]).literal ? 1e6 * accuracy : 0) - calibration.loss;
-    if (merit > best.merit + 1e-6) best = {number, settings[s], merit, accuracy, calibration.sharpness, scores[s]};
+    if (merit > best.merit + 1e-6)
+      best = {number, settings[s], merit, accuracy, calibration.inverse_temperature, scores[s]};
   }
 }
 
-Fit tune(Context& context, const TrainOptions& options, const OptionList& declared, const MakeTrainer& make) {
+Fit tune(PreparedSet& context, const TrainOptions& options, const OptionList& declared, const MakeTrainer& make) {
   std::vector<Options> all_choices{Options(declared)};
   for (const Option& option : declared) {
     if (!option.choices.empty() && options.grid.contains(option.name))
@@ -104,7 +105,7 @@ Fit tune(Context& context, const TrainOptions& options, const OptionList& declar
           best.held_out};
   if (trainer.twins != nullptr)
     trainer.twins->lift(linear.weights.bottomRows(linear.weights.rows() - width), true, fit.model);
-  fit.model.sharpness = best.sharpness;
+  fit.model.inverse_temperature = best.inverse_temperature;
   for (const Option& option : declared) {
     if (best.setting.text(option.name) == option.fallback && !options.grid.contains(option.name))
       best.setting.clear(option.name);
@@ -115,7 +116,7 @@ Fit tune(Context& context, const TrainOptions& options, const OptionList& declar
 
 }  // namespace
 
-Folds tuning_folds(const Context& context, const TrainOptions& options) {
+Folds tuning_folds(const PreparedSet& context, const TrainOptions& options) {
   Random random(options.seed, 5);
   const Indices samples = sample_evenly(context.labels(), kMostTuningSamples, random);
   const Indices labels = take(context.labels(), samples);
@@ -134,7 +135,7 @@ Folds tuning_folds(const Context& context, const TrainOptions& options) {
 
 Method tuned_method(Method method, MakeTrainer make) {
   method.options = method.options + space_options();
-  method.train = [declared = method.options, make = std::move(make)](Context& context,
+  method.train = [declared = method.options, make = std::move(make)](PreparedSet& context,
                                                                      const TrainOptions& options) {
     return tune(context, options, declared, make);
   };

@@ -18,7 +18,7 @@ struct Folds {
 };
 
 /// The folds that every method tunes on: of a sample if there are many labels, and none if there are too few.
-Folds tuning_folds(const Context& context, const TrainOptions& options);
+Folds tuning_folds(const PreparedSet& context, const TrainOptions& options);
 
 /// Linear models for a list of settings, and whether every solver converged.
 struct Path {
@@ -39,7 +39,7 @@ struct Trainer {
 };
 
 /// `choices` has the values of the options that are not numbers, such as the kernel.
-using MakeTrainer = std::function<Trainer(Context&, const Options& choices)>;
+using MakeTrainer = std::function<Trainer(PreparedSet&, const Options& choices)>;
 
 /// A method whose settings are chosen by cross-validation: by the calibrated held-out loss, which is steadier than
 /// accuracy at few labels, or by accuracy where the scale is literal, as in the papers.

@@ -59,7 +59,7 @@ std::string encode_classifier(const Classifier& classifier, Json description, st
   description.update({{"classes", classifier.classes},
                       {"method", classifier.method},
                       {"settings", classifier.settings},
-                      {"sharpness", model.sharpness},
+                      {"sharpness", model.inverse_temperature},
                       {"columns", classifier.columns},
                       {"written_by", "lupi " LUPI_VERSION}});
   if (!classifier.exported_recipe.empty()) description["exported_recipe"] = classifier.exported_recipe;
@@ -88,7 +88,7 @@ Classifier read_classifier(const fs::path& path,
 
     Model& model = classifier.model;
     model.bias = file.matrix<RowVector>("bias");
-    model.sharpness = json.at("sharpness");
+    model.inverse_temperature = json.at("sharpness");
     for (const Json& term : json.at("terms"))
       model.terms.push_back(read_term(file, term, fmt::format("term.{}.", model.terms.size()), model.bias.size()));
     if (classifier.classes.empty() || model.terms.empty() || model.bias.size() != std::ssize(classifier.classes))

@@ -82,7 +82,7 @@ SavedModel read_model(const fs::path& path) {
   return saved;
 }
 
-std::string predictions_csv(const Classifier& saved, const ItemView& features, const Indices& items,
+std::string predictions_csv(const Classifier& saved, const ItemFeatures& features, const Indices& items,
                             const Strings& ids, double min_score) {
   const Matrix probabilities = saved.model.probabilities(score_items(saved.model, features, items));
   std::string text = "id,label,score\n";

@@ -21,7 +21,7 @@ std::string encode_model(const SavedModel& saved, bool embed_weights);
 SavedModel read_model(const fs::path& path);
 
 /// `id,label,score` for some items. A label whose probability is below `min_score` is left empty.
-std::string predictions_csv(const Classifier& saved, const ItemView& features, const Indices& items,
+std::string predictions_csv(const Classifier& saved, const ItemFeatures& features, const Indices& items,
                             const Strings& ids, double min_score);
 
 }  // namespace lupi

@@ -25,9 +25,9 @@ namespace nb = nanobind;
 using Rows = Eigen::Ref<const Features>;
 
 /// Each row is an item, except a row of NaN, which stands for one that is missing.
-ItemView items_of(const Rows& x, const std::string& kind) {
+ItemFeatures items_of(const Rows& x, const std::string& kind) {
   const Indices present = indices_where(x.rows(), [&](int i) { return !std::isnan(x(i, 0)); });
-  ItemView items{{x(present, Eigen::placeholders::all), {}}, std::vector<Indices>(x.rows())};
+  ItemFeatures items{{x(present, Eigen::placeholders::all), {}}, std::vector<Indices>(x.rows())};
   items.view.layout =
       table_layout(items.view.x, kind == "auto" && rows_are_shares(items.view.x) ? "histogram" : kind, "X");
   for (int row = 0; row < std::ssize(present); ++row) items.rows_of[present[row]] = {row};
@@ -54,21 +54,21 @@ struct Problem {
   Dataset data;
 
   Problem(const Rows& x, const std::string& kind, Indices labels, Strings classes, const Indices& groups) {
-    data.population = {std::move(classes), std::move(labels), tied_sets(x, groups)};
+    data.item_labels = {std::move(classes), std::move(labels), tied_sets(x, groups)};
     data.main = items_of(x, kind);
   }
 
   void add_paired(const Rows& x, const std::string& kind) { data.paired = items_of(x, kind); }
 
   void add_unpaired(const Rows& x, const std::string& kind, const Indices& labels) {
-    ItemView items = items_of(x, kind);
+    ItemFeatures items = items_of(x, kind);
     items.same_space = x.cols() == data.main.view.x.cols();
     data.unpaired.emplace_back(std::move(items), labels, Indices(labels.size(), -1));
   }
 
   std::pair<Classifier, bool> fit(const std::string& method, const Grid& grid, int folds, int fold_repeats,
                                   int seed, int threads) const {
-    const Indices& labels = data.population.labels;
+    const Indices& labels = data.item_labels.labels;
     Split split;
     for (int i = 0; i < std::ssize(labels); ++i)
       (labels[i] == kUnlabelled ? split.unlabelled : split.train).push_back(i);
@@ -76,7 +76,7 @@ struct Problem {
     Fit fit;
     with_threads(threads,
                  [&] { fit = train(method, training_set(data, split, {}, {.seed = options.seed}), options); });
-    return {{data.population.classes, std::move(fit.model), method, fit.settings}, fit.converged};
+    return {{data.item_labels.classes, std::move(fit.model), method, fit.settings}, fit.converged};
   }
 };
 
@@ -89,8 +89,9 @@ Matrix scores_of(const Classifier& classifier, const Rows& x, const std::optiona
 std::string describe_methods() {
   Json all;
   for (const Method& method : methods()) {
-    Json& entry = all[method.name] = {
-        {"help", method.help}, {"privileged", method.needs.privileged}, {"options", Json::array()}};
+    Json& entry = all[method.name] = {{"help", method.help},
+                                      {"privileged", method.needs.privileged == PrivilegedUse::required},
+                                      {"options", Json::array()}};
     for (const Option& option : method.options) {
       entry["options"].push_back({{"name", option.name},
                                   {"help", option.help},

@@ -74,7 +74,7 @@ Path svm_path(const Design& samples, const Indices& labels, int classes, const s
   });
 }
 
-const Space& twins_of_every_sample(Context& context, const SpaceOptions& options) {
+const Space& twins_of_every_sample(PreparedSet& context, const SpaceOptions& options) {
   const Space* const space = context.twin_space(options);
   if (space == nullptr || space->z().rows() != std::ssize(context.labels()))
     fail("a two-view method needs a twin for every item");
@@ -90,7 +90,7 @@ Hyperplane mean_of_views(const Hyperplane& main, const Hyperplane& twin) {
 // At a small C and few labels every multiplier is at its bound, the biases are arbitrary, and the classes' scores
 // do not compare. Cross-validation cannot be left to reject that: holding out a sample weakens its class, which
 // costs more at a large C.
-std::vector<double> svm_costs(const Context& context) {
+std::vector<double> svm_costs(const PreparedSet& context) {
   const double fewest = class_counts(context.labels(), context.classes()).minCoeff();
   if (fewest < 10) return {1, 3, 10};
   return fewest < 50 ? std::vector{0.3, 1.0, 3.0, 10.0, 30.0} : std::vector{0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 100.0};

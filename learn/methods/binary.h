@@ -44,13 +44,13 @@ Hyperplane fit_svm(const Design& samples, const Binary& task, double cost);
 Path svm_path(const Design& samples, const Indices& labels, int classes, const std::vector<Options>& settings);
 
 /// For the two-view bounds: the twins' space, or an error if a labelled sample has no twin.
-const Space& twins_of_every_sample(Context& context, const SpaceOptions& options);
+const Space& twins_of_every_sample(PreparedSet& context, const SpaceOptions& options);
 
 /// The mean of two views' decision functions, on their coordinates side by side.
 Hyperplane mean_of_views(const Hyperplane& main, const Hyperplane& twin);
 
 /// The default values of an SVM's C, for coordinates of unit spread.
-std::vector<double> svm_costs(const Context& context);
+std::vector<double> svm_costs(const PreparedSet& context);
 
 /// The C of the SVM that serves as a teacher.
 Option teacher_cost_option();

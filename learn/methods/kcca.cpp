@@ -46,7 +46,7 @@ Path fit_kcca(const Matrix& z, const Twins& twins, const Indices& labels, int cl
   });
 }
 
-Trainer kcca_trainer(Context& context, const Options& choices, bool both_views) {
+Trainer kcca_trainer(PreparedSet& context, const Options& choices, bool both_views) {
   const SpaceOptions options = space_of(choices);
   const Space& space = context.main(options);
   return {&space,
@@ -91,18 +91,18 @@ std::vector<Method> kcca_methods() {
     return hinge_seconds(size, 20) + 1e-8 * std::pow(std::min(size.labelled, size.width), 3);
   };
   const auto make = [](bool both) {
-    return [=](Context& context, const Options& choices) { return kcca_trainer(context, choices, both); };
+    return [=](PreparedSet& context, const Options& choices) { return kcca_trainer(context, choices, both); };
   };
   return {tuned_method({"kcca",
                         "SVMs on both views' canonical variates, averaged",
-                        {.privileged = true, .pairs = true, .twins_at_test = true},
+                        {.privileged = PrivilegedUse::required, .pairs = true, .twins_at_test = true},
                         options,
                         {},
                         seconds},
                        make(true)),
           tuned_method({"kcca-lupi",
                         "An SVM on the main view's canonical variates",
-                        {.privileged = true, .pairs = true},
+                        {.privileged = PrivilegedUse::required, .pairs = true},
                         options,
                         {},
                         seconds},

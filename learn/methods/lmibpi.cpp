@@ -1,5 +1,3 @@
-#include "learn/methods/lmibpi.h"
-
 #include <numbers>
 
 #include "core/error.h"
@@ -20,7 +18,7 @@ BottleneckSettings bottleneck_settings(const Options& setting) {
 
 /// A beta at which the columns of A differ by about 0.1. There they are nearly equal, and only C / sqrt(beta)
 /// matters. C is then a multiple of the least at which w is not zero.
-std::pair<double, double> beta_and_least_cost(const Matrix& x, const Context& context) {
+std::pair<double, double> beta_and_least_cost(const Matrix& x, const PreparedSet& context) {
   const Matrix none;
   double separation = 0;
   for (int c = 0; c < context.classes(); ++c) {
@@ -84,7 +82,7 @@ SpaceOptions histogram_space(const Options& choices) {
   return options;
 }
 
-Trainer lmibpi_trainer(Context& context, const Options& choices, Views views) {
+Trainer lmibpi_trainer(PreparedSet& context, const Options& choices, Views views) {
   const SpaceOptions options = histogram_space(choices);
   Trainer trainer{&context.main(options)};
   auto x = std::make_shared<Matrix>(trainer.main->z());
@@ -115,7 +113,7 @@ Trainer lmibpi_trainer(Context& context, const Options& choices, Views views) {
   return trainer;
 }
 
-Method lmibpi_method(std::string name, std::string help, Needs needs, Views views) {
+Method lmibpi_method(std::string name, std::string help, Requirements needs, Views views) {
   OptionList options{
       cost_option("C", "The weight of the mean hinge loss"), cost_option("beta", "The weight of |w|^2 / 2"),
       Option::choice("solver", {"joint", "falm"}, "joint is the fast solver; falm is the paper's"),
@@ -134,14 +132,14 @@ Method lmibpi_method(std::string name, std::string help, Needs needs, Views view
   };
   return tuned_method(
       {std::move(name), std::move(help), needs, options, {}, seconds},
-      [views](Context& context, const Options& choices) { return lmibpi_trainer(context, choices, views); });
+      [views](PreparedSet& context, const Options& choices) { return lmibpi_trainer(context, choices, views); });
 }
 
-}  // namespace
-
-Matrix falm_accuracy_by_round(const TrainingSet& set, const Features& test, const Indices& test_labels,
-                              const Indices& row_counts) {
-  Context context(set);
+/// The paper's solver at work: the accuracy after each round, a row for each number of rows m. Empty where the
+/// histograms are so wide that it would take more than seconds.
+Matrix falm_accuracy_by_round(const TrainingSet& set, const Features& test, const Indices& test_labels) {
+  const Indices row_counts{2, 10, 50};
+  PreparedSet context(set);
   const SpaceOptions options{.as_histograms = true};
   const Space& space = context.main(options);
   const Twins twins = context.twins(options)(all_indices(space.z().rows()));
@@ -166,13 +164,22 @@ Matrix falm_accuracy_by_round(const TrainingSet& set, const Features& test, cons
   return accuracies;
 }
 
+}  // namespace
+
 std::vector<Method> lmibpi_methods() {
-  return {lmibpi_method("lmibpi",
-                        "A large-margin information bottleneck that keeps what the twins tell (Motiian et al.)",
-                        {.privileged = true, .pairs = true}, Views::privileged),
-          lmibpi_method("lmibpi-lb", "lmibpi without the privileged view", {}, Views::main_only),
-          lmibpi_method("lmibpi-ub", "lmibpi on both views, at test time too",
-                        {.privileged = true, .pairs = true, .twins_at_test = true}, Views::both)};
+  Method lmibpi = lmibpi_method(
+      "lmibpi", "A large-margin information bottleneck that keeps what the twins tell (Motiian et al.)",
+      {.privileged = PrivilegedUse::required, .pairs = true}, Views::privileged);
+  lmibpi.role = MethodRole::published;
+  lmibpi.trace = {.name = "lmibpi-rounds",
+                  .title = "LMIBPI, round by round",
+                  .description = "The paper's solver with m rows and default settings",
+                  .curve_names = {"m = 2", "m = 10", "m = 50"},
+                  .accuracy_by_round = falm_accuracy_by_round};
+  return {
+      lmibpi, lmibpi_method("lmibpi-lb", "lmibpi without the privileged view", {}, Views::main_only),
+      lmibpi_method("lmibpi-ub", "lmibpi on both views, at test time too",
+                    {.privileged = PrivilegedUse::required, .pairs = true, .twins_at_test = true}, Views::both)};
 }
 
 }  // namespace lupi

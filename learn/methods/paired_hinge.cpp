@@ -23,7 +23,7 @@ HingeProblem two_svms(const Design& samples, const Twins& twins, const Binary& t
   return problem;
 }
 
-Trainer svm_plus_trainer(Context& context, const Options& choices) {
+Trainer svm_plus_trainer(PreparedSet& context, const Options& choices) {
   return paired_trainer(
       context, choices, {{"C*", {0.1, 10, 1000}}, {"C", {0.6, 2, 6, 20, 60}}},
       [](const Design& samples, const Twins& twins, const Binary& task, const Settings& settings) {
@@ -33,7 +33,7 @@ Trainer svm_plus_trainer(Context& context, const Options& choices) {
       });
 }
 
-Trainer dsvm_plus_trainer(Context& context, const Options& choices) {
+Trainer dsvm_plus_trainer(PreparedSet& context, const Options& choices) {
   return paired_trainer(
       context, choices, {{"teacher-C", {1}}, {"C*", {0.1, 10, 1000}}, {"C", {0.6, 2, 6, 20, 60}}},
       [](const Design& samples, const Twins& twins, const Binary& task, const Settings& settings) {
@@ -46,7 +46,7 @@ Trainer dsvm_plus_trainer(Context& context, const Options& choices) {
       });
 }
 
-Trainer margin_transfer_trainer(Context& context, const Options& choices) {
+Trainer margin_transfer_trainer(PreparedSet& context, const Options& choices) {
   return paired_trainer(
       context, choices, {{"teacher-C", {0.1, 1, 10}}, {"C", svm_costs(context)}},
       [](const Design& samples, const Twins& twins, const Binary& task, const Settings& settings) {
@@ -57,7 +57,7 @@ Trainer margin_transfer_trainer(Context& context, const Options& choices) {
       });
 }
 
-Trainer svm_2k_trainer(Context& context, const Options& choices, bool both_views) {
+Trainer svm_2k_trainer(PreparedSet& context, const Options& choices, bool both_views) {
   Trainer trainer = paired_trainer(
       context, choices, {{"D", {0.03, 0.3, 3}}, {"C", svm_costs(context)}},
       [=](const Design& samples, const Twins& twins, const Binary& task, const Settings& settings) {
@@ -74,7 +74,7 @@ Trainer svm_2k_trainer(Context& context, const Options& choices, bool both_views
   return trainer;
 }
 
-Trainer lir_trainer(Context& context, const Options& choices) {
+Trainer lir_trainer(PreparedSet& context, const Options& choices) {
   return paired_trainer(
       context, choices, {{"D", {0.03, 0.3, 3}}, {"C", svm_costs(context)}},
       [](const Design& samples, const Twins& twins, const Binary& task, const Settings& settings) {
@@ -137,7 +137,7 @@ Vector teacher_margins(const Twins& twins, const Binary& task, double cost) {
   return own.y.cwiseProduct(fit_svm(twins.design, own, cost)(twins.design.z));
 }
 
-Trainer paired_trainer(Context& context, const Options& choices, decltype(Trainer::grid) grid,
+Trainer paired_trainer(PreparedSet& context, const Options& choices, decltype(Trainer::grid) grid,
                        PairedLearner learn) {
   const Space& space = context.main(space_of(choices));
   return {&space, nullptr, std::move(grid),
@@ -151,8 +151,8 @@ Trainer paired_trainer(Context& context, const Options& choices, decltype(Traine
 }
 
 std::vector<Method> paired_hinge_methods() {
-  const Needs pairs{.privileged = true, .pairs = true};
-  const Needs bound{.privileged = true, .pairs = true, .twins_at_test = true};
+  const Requirements pairs{.privileged = PrivilegedUse::required, .pairs = true};
+  const Requirements bound{.privileged = PrivilegedUse::required, .pairs = true, .twins_at_test = true};
   const OptionList cost{cost_option("C", "The weight of the loss")};
   const OptionList plus = cost + OptionList{cost_option("C*", "The weight of |w*|^2")};
   const OptionList teacher{teacher_cost_option()};
@@ -161,7 +161,7 @@ std::vector<Method> paired_hinge_methods() {
       coupled + OptionList{Option::number("epsilon", "0.1", 0, 1e6, "The disagreement that costs nothing")};
   const auto seconds = [](const ProblemSize& size) { return hinge_seconds(size, 300); };
   const auto svm_2k = [](bool both) {
-    return [=](Context& context, const Options& choices) { return svm_2k_trainer(context, choices, both); };
+    return [=](PreparedSet& context, const Options& choices) { return svm_2k_trainer(context, choices, both); };
   };
   return {
       tuned_method({"svm-plus", "SVM+: the twins predict the slacks", pairs, plus, {}, seconds}, svm_plus_trainer),

@@ -50,6 +50,7 @@ using PairedLearner =
     std::function<std::vector<Hyperplane>(const Design&, const Twins&, const Binary&, const std::vector<Options>&)>;
 
 /// A trainer that hands each binary task its samples and their twins.
-Trainer paired_trainer(Context& context, const Options& choices, decltype(Trainer::grid) grid, PairedLearner learn);
+Trainer paired_trainer(PreparedSet& context, const Options& choices, decltype(Trainer::grid) grid,
+                       PairedLearner learn);
 
 }  // namespace lupi

@@ -36,7 +36,7 @@ std::vector<Hyperplane> rank(const Design& samples, const Twins& twins, const Bi
   return planes;
 }
 
-Trainer ranking_trainer(Context& context, const Options& choices) {
+Trainer ranking_trainer(PreparedSet& context, const Options& choices) {
   // Each sample is in many pairs, so C shrinks with their number.
   const double unit = context.classes() / static_cast<double>(context.labels().size());
   decltype(Trainer::grid) grid;
@@ -75,7 +75,7 @@ std::vector<Method> ranking_methods() {
       tuned_method({"svm-rank", "A ranking SVM on the main view alone", {}, cost, {}, seconds}, ranking_trainer),
       tuned_method({"rank-transfer",
                     "A ranking SVM that takes each pair's margin from a teacher",
-                    {.privileged = true, .pairs = true},
+                    {.privileged = PrivilegedUse::required, .pairs = true},
                     cost + OptionList{teacher_cost_option()},
                     {},
                     seconds},

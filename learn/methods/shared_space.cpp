@@ -13,9 +13,9 @@ namespace {
 /// The labelled samples, then the unpaired ones, then the labelled samples' twins, in one space.
 class Pool {
  public:
-  Pool(Context& context, const Options& choices) : context_(context), labels_(context.labels()) {
+  Pool(PreparedSet& context, const Options& choices) : context_(context), labels_(context.labels()) {
     const TrainingSet& set = context.set();
-    View all = set.main.rows(context.labelled());
+    FeatureMatrix all = set.main.rows(context.labelled());
     const auto append = [&](const Features& x) {
       if (x.cols() != all.x.cols())
         fail("this method needs privileged features as wide as the main ones: {}, not {}", all.x.cols(), x.cols());
@@ -68,7 +68,7 @@ class Pool {
   }
 
  private:
-  const Context& context_;
+  const PreparedSet& context_;
   Indices labels_;
   Indices owners_;  ///< The sample that each twin belongs to; -1 for other rows.
   std::unique_ptr<Space> space_;
@@ -76,7 +76,7 @@ class Pool {
   std::map<std::pair<int, double>, Vector> sources_;
 };
 
-Trainer combined_trainer(Context& context, const Options& choices) {
+Trainer combined_trainer(PreparedSet& context, const Options& choices) {
   const auto pool = std::make_shared<Pool>(context, choices);
   return {.main = &pool->space(),
           .grid = {{"C", svm_costs(context)}},
@@ -88,7 +88,7 @@ Trainer combined_trainer(Context& context, const Options& choices) {
           }};
 }
 
-Trainer adaptive_trainer(Context& context, const Options& choices) {
+Trainer adaptive_trainer(PreparedSet& context, const Options& choices) {
   const auto pool = std::make_shared<Pool>(context, choices);
   std::vector<double> costs = svm_costs(context);
   for (double& cost : costs) cost *= 2.0 * static_cast<double>(context.labels().size());
@@ -122,7 +122,7 @@ HingeProblem adaptive_problem(const Design& samples, const Binary& task, double 
 }
 
 std::vector<Method> shared_space_methods() {
-  const Needs needs{.privileged = true, .equal_width = true};
+  const Requirements needs{.privileged = PrivilegedUse::required, .equal_width = true};
   const OptionList cost{cost_option("C", "The weight of the hinge loss")};
   const auto seconds = [](const ProblemSize& size) {
     ProblemSize pooled = size;

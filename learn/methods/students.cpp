@@ -40,7 +40,7 @@ struct Teaching {
 /// The labelled samples and then the unlabelled ones, in each view.
 class StudentPool {
  public:
-  StudentPool(const Context& context, const Reading& reading, std::uint64_t seed)
+  StudentPool(const PreparedSet& context, const Reading& reading, std::uint64_t seed)
       : context_(context), classes_(context.classes()) {
     const TrainingSet& set = context.set();
     Random random(seed, 11);
@@ -158,12 +158,12 @@ class StudentPool {
     return share;
   }
 
-  const Context& context_;
+  const PreparedSet& context_;
   int classes_;
   Indices samples_;  ///< The labelled samples in the pool, ascending.
   Indices labels_;
   Vector weights_;
-  View raw_;
+  FeatureMatrix raw_;
   std::unique_ptr<Space> main_;
   std::unique_ptr<Ridge> main_smoother_;
   std::unique_ptr<Transfer> transfer_;
@@ -174,13 +174,13 @@ class StudentPool {
 
 /// Scales a model and its held-out scores so that softmax(scores) is calibrated.
 void absorb_sharpness(Fit& fit) {
-  const double sharpness = std::exchange(fit.model.sharpness, 1);
-  for (Model::Term& term : fit.model.terms) term.weights *= sharpness;
-  fit.model.bias *= sharpness;
-  fit.held_out *= sharpness;
+  const double inverse_temperature = std::exchange(fit.model.inverse_temperature, 1);
+  for (Model::Term& term : fit.model.terms) term.weights *= inverse_temperature;
+  fit.model.bias *= inverse_temperature;
+  fit.held_out *= inverse_temperature;
 }
 
-Fit train_student(const Context& context, const TrainOptions& options, const Reading& reading) {
+Fit train_student(const PreparedSet& context, const TrainOptions& options, const Reading& reading) {
   const StudentPool pool(context, reading, options.seed);
   const Folds folds = tuning_folds(context, options);
   const Teaching teaching = pool.teach({});
@@ -214,11 +214,11 @@ Fit train_student(const Context& context, const TrainOptions& options, const Rea
     fit.settings += fmt::format(" source={:.2f}", teaching.source_weight);
   if (folds.labels.empty()) {  // With nothing to calibrate on, a typical spread stands in.
     const Matrix scores = fit.model.scores(pool.raw());
-    fit.model.sharpness =
+    fit.model.inverse_temperature =
         1.5 * std::sqrt(scores.size()) / std::max((scores.colwise() - scores.rowwise().mean()).norm(), 1e-12);
     return fit;
   }
-  fit.model.sharpness = calibration.sharpness;
+  fit.model.inverse_temperature = calibration.inverse_temperature;
   fit.held_out = held_out[best];
   fit.validation = balanced_accuracy(fit.held_out, folds.labels);
   return fit;
@@ -226,12 +226,12 @@ Fit train_student(const Context& context, const TrainOptions& options, const Rea
 
 /// The student blended with the SVM. The SVM's share is its posterior mean under the held-out likelihood, which is
 /// steadier than the best share when labels are few.
-Fit train_auto(Context& context, const TrainOptions& options) {
+Fit train_auto(PreparedSet& context, const TrainOptions& options) {
   Fit fit = train_student(context, options, {.twins = true, .unpaired = true});
   if (fit.held_out.size() == 0) return fit;
   TrainOptions plain = options;
   plain.grid.clear();
-  Fit svm = find_named(methods(), "svm", "method").train(context, plain);
+  Fit svm = method_with(MethodRole::baseline).train(context, plain);
   absorb_sharpness(fit);
   absorb_sharpness(svm);
 
@@ -251,13 +251,13 @@ Fit train_auto(Context& context, const TrainOptions& options) {
   svm.model.terms[0].weights *= share;
   fit.model = {{fit.model.terms[0], svm.model.terms[0]},
                share * svm.model.bias + (1 - share) * fit.model.bias,
-               calibrate(fit.held_out, labels).sharpness};
+               calibrate(fit.held_out, labels).inverse_temperature};
   fit.validation = balanced_accuracy(fit.held_out, labels);
   fit.settings += fmt::format(" svm={:.2f}", share);
   return fit;
 }
 
-Fit train_domain_transfer(const Context& context, const TrainOptions& options) {
+Fit train_domain_transfer(const PreparedSet& context, const TrainOptions& options) {
   const auto single = [&](const std::string& key, const std::string& fallback) {
     const Strings values = options.grid.contains(key) ? options.grid.at(key) : Strings{fallback};
     if (values.size() > 1) fail<UsageError>("domain-transfer.{} takes one value", key);
@@ -278,7 +278,8 @@ std::vector<Method> student_methods() {
     return 1e-10 * pool * width * (size.width + 8 * width + 800 * size.classes);
   };
   const auto student = [](Reading reading) {
-    return [=](Context& context, const TrainOptions& options) { return train_student(context, options, reading); };
+    return
+        [=](PreparedSet& context, const TrainOptions& options) { return train_student(context, options, reading); };
   };
   return {{"self-train",
            "Learns from the unlabelled items too, with no privileged view",
@@ -288,23 +289,24 @@ std::vector<Method> student_methods() {
            seconds},
           {"distill",
            "A teacher on both views labels the unlabelled pairs for a main-view student",
-           {.privileged = true, .pairs = true, .uses_unlabelled = true},
+           {.privileged = PrivilegedUse::required, .pairs = true, .uses_unlabelled = true},
            {},
            student({.twins = true}),
            seconds},
           {"domain-transfer",
            "Shares weights with an unpaired source in the same feature space, then self-trains",
-           {.privileged = true, .unpaired_in_same_space = true, .uses_unlabelled = true},
+           {.privileged = PrivilegedUse::required, .unpaired_in_same_space = true, .uses_unlabelled = true},
            {Option::number("rho", "0.5", 0, 1e6, "The weight of each source's private part"),
             Option::choice("self-train", {"true", "false"}, "Whether to learn from the unlabelled items too")},
            train_domain_transfer,
            seconds},
           {"auto",
            "Blends distill, domain-transfer and svm, each as far as the training data supports it",
-           {.uses_unlabelled = true},
+           {.privileged = PrivilegedUse::optional, .uses_unlabelled = true},
            {},
            train_auto,
-           seconds}};
+           seconds,
+           MethodRole::recommended}};
 }
 
 }  // namespace lupi

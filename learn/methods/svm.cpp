@@ -4,7 +4,7 @@
 namespace lupi {
 namespace {
 
-Trainer svm_trainer(Context& context, const Options& choices) {
+Trainer svm_trainer(PreparedSet& context, const Options& choices) {
   const Space& space = context.main(space_of(choices));
   return {.main = &space,
           .grid = {{"C", svm_costs(context)}},
@@ -21,7 +21,8 @@ std::vector<Method> svm_methods() {
                         {},
                         {cost_option("C", "The weight of the hinge loss")},
                         {},
-                        [](const ProblemSize& size) { return hinge_seconds(size, 3); }},
+                        [](const ProblemSize& size) { return hinge_seconds(size, 3); },
+                        MethodRole::baseline},
                        svm_trainer)};
 }
 

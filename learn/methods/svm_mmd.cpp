@@ -33,7 +33,7 @@ DivergenceOptions divergence_of(const Options& setting) {
 
 class MmdLearner {
  public:
-  MmdLearner(Context& context, const Options& choices)
+  MmdLearner(PreparedSet& context, const Options& choices)
       : context_(context), options_(space_of(choices)), space_(context.main(options_)) {
     if (context.set().placebo) return;  // Shuffled labels would leave no usable teacher.
     for (const Unpaired& collection : context.set().unpaired) {
@@ -108,7 +108,7 @@ class MmdLearner {
     return all;
   }
 
-  const Context& context_;
+  const PreparedSet& context_;
   SpaceOptions options_;
   const Space& space_;
   std::vector<TeachingSet> unpaired_;
@@ -118,7 +118,7 @@ class MmdLearner {
   std::map<std::pair<int, double>, std::vector<Teacher>> known_;
 };
 
-Trainer mmd_trainer(Context& context, const Options& choices) {
+Trainer mmd_trainer(PreparedSet& context, const Options& choices) {
   const auto learner = std::make_shared<MmdLearner>(context, choices);
   const bool gaussian = choices.declares("mmd-kernel") && choices.text("mmd-kernel") == "gaussian";
   return {.main = &learner->space(),
@@ -139,14 +139,15 @@ std::vector<Method> mmd_methods() {
   return {
       tuned_method({"svm-mmd",
                     "Matches the distribution of its errors to a privileged teacher's (Sharmanska and Quadrianto)",
-                    {.privileged = true},
+                    {.privileged = PrivilegedUse::required},
                     shared + kernel,
                     {},
-                    seconds},
+                    seconds,
+                    MethodRole::published},
                    mmd_trainer),
       tuned_method({"svm-kl",
                     "svm-mmd with the KL divergence between two normal distributions",
-                    {.privileged = true},
+                    {.privileged = PrivilegedUse::required},
                     shared,
                     {},
                     seconds},

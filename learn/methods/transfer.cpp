@@ -22,7 +22,7 @@ Matrix centred_on(const Matrix& means, const Vector& present) {
 
 }  // namespace
 
-Transfer::Transfer(const Context& context, FeatureMap map, double rho)
+Transfer::Transfer(const PreparedSet& context, FeatureMap map, double rho)
     : context_(context),
       map_(std::move(map)),
       rho_(rho),

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "learn/context.h"
+#include "learn/prepared_set.h"
 
 namespace lupi {
 
@@ -14,7 +14,7 @@ namespace lupi {
 class Transfer {
  public:
   /// `map` normalises the main view.
-  Transfer(const Context& context, FeatureMap map, double rho);
+  Transfer(const PreparedSet& context, FeatureMap map, double rho);
 
   struct Result {
     Model model;
@@ -35,7 +35,7 @@ class Transfer {
 
   static double agreement(const Source& source, const Matrix& main_offsets);
 
-  const Context& context_;
+  const PreparedSet& context_;
   FeatureMap map_;
   double rho_;
   Matrix main_;

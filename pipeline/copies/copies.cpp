@@ -139,7 +139,7 @@ void mark_copied_rows(std::span<Source> sources, const std::vector<Extracted>& f
     }
   }
 
-  const View& reference = features[space[0]].items.view;
+  const FeatureMatrix& reference = features[space[0]].items.view;
   const Indices class_sizes = class_sizes_of(pool.samples);
   Hasher context;
   context.add(class_sizes).add(bytes_of(reference.x.data(), reference.x.size()));

@@ -18,7 +18,7 @@ constexpr std::size_t kRowNeighbours = 12;
 
 }  // namespace
 
-Features sketch_rows(const Features& rows, const View& reference) {
+Features sketch_rows(const Features& rows, const FeatureMatrix& reference) {
   Random random(0);
   const Indices sample = random.sample(all_indices(reference.x.rows()), kRowsToStandardiseBy);
   const FeatureMap map = fit_normalisation(reference.rows(sample), Scaling::standard).first;

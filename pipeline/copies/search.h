@@ -18,11 +18,11 @@ std::vector<Match> match_pictures(const std::vector<Fingerprint>& prints);
 /// Features can show that two rows are copies only if they have this many columns.
 inline constexpr Index kLeastColumnsForCopies = 32;
 
-struct View;
+struct FeatureMatrix;
 
 /// Short rows with about the distances of the standardised rows of a view: two unrelated ones are sqrt(2) apart.
 /// The columns are standardised as in `reference`, which has the same features.
-Features sketch_rows(const Features& rows, const View& reference);
+Features sketch_rows(const Features& rows, const FeatureMatrix& reference);
 
 /// Among distinct sketches of rows. `class_sizes` says for each how many rows its class has.
 std::vector<Match> match_rows(const Features& sketches, const Indices& class_sizes);

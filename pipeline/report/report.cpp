@@ -6,7 +6,6 @@
 
 #include "core/random.h"
 #include "extract/media/pictures.h"
-#include "learn/methods/lmibpi.h"
 #include "learn/metrics.h"
 #include "pipeline/console.h"
 #include "pipeline/report/charts.h"
@@ -117,7 +116,7 @@ class Report {
 
   /// Counts of true class against predicted class, over all trials. A one-vs-rest task has no such table.
   Matrix confusions(int c) const {
-    const Index classes = std::ssize(set_.population.classes);
+    const Index classes = std::ssize(set_.item_labels.classes);
     Matrix counts = Matrix::Zero(classes, classes);
     for (const int t : trials_) {
       const Trial& trial = plan_.trials[t];
@@ -126,7 +125,7 @@ class Report {
         const int label = !trial.task.binary() ? predicted[i]
                           : predicted[i] == 1  ? trial.task.positive
                                                : trial.task.negative;
-        if (label >= 0) ++counts(set_.population.labels[trial.split.test[i]], label);
+        if (label >= 0) ++counts(set_.item_labels.labels[trial.split.test[i]], label);
       }
     }
     return counts;
@@ -142,7 +141,7 @@ class Report {
     Indices others = findings.ranked;
     std::erase(others, svm);
     const bool by_class = !plan_.trials.back().task.binary();
-    const Strings& rows = by_class ? set_.population.classes : findings.tasks;
+    const Strings& rows = by_class ? set_.item_labels.classes : findings.tasks;
     const auto column = [&](int c) -> Vector {
       if (by_class) return row_percentages(confusions(c)).diagonal();
       return Vector::NullaryExpr(std::ssize(rows),
@@ -229,8 +228,9 @@ class Report {
     // The paper's solver is slow, so it gets one binary task of at most 50 items a side.
     Trial trial{first.task.binary() ? first.task : Task{0}, "", 0, 0, {}};
     std::array<int, 2> taken{};
-    std::ranges::copy_if(Random(0).sample(first.split.train, SIZE_MAX), std::back_inserter(trial.split.train),
-                         [&](int item) { return ++taken[trial.task.relabel(set_.population.labels[item])] <= 50; });
+    std::ranges::copy_if(
+        Random(0).sample(first.split.train, SIZE_MAX), std::back_inserter(trial.split.train),
+        [&](int item) { return ++taken[trial.task.relabel(set_.item_labels.labels[item])] <= 50; });
     const Indices row_counts{2, 10, 50};
     Store& store = cache_.store("results v1");
     const Digest key = Hasher()
@@ -243,9 +243,9 @@ class Report {
     std::string bytes = store.get(key).value_or("");
     if (bytes.empty()) {
       const auto [rows, owners] = set_.main.rows(first.split.test);
-      const Matrix accuracies =
-          falm_accuracy_by_round(training_set(set_, trial.split, trial.task, {}), take(set_.main.view.x, rows),
-                                 task_labels(set_, trial, owners), row_counts);
+      const Matrix accuracies = plan_.contenders[contender({"lmibpi"})].method->trace->accuracy_by_round(
+          training_set(set_, trial.split, trial.task, {}), take(set_.main.view.x, rows),
+          task_labels(set_, trial, owners));
       store.put(key, bytes = bytes_of(accuracies.data(), accuracies.size()));
     }
     if (bytes.empty()) return;
@@ -260,13 +260,13 @@ class Report {
     }
     section("LMIBPI, round by round", fmt::format("The paper's solver with m rows and default settings, on the "
                                                   "first split of the task {}. Nothing is chosen from this plot.",
-                                                  trial.task.name(set_.population.classes)));
+                                                  trial.task.name(set_.item_labels.classes)));
     plot("lmibpi-rounds", line_chart(curves, {"Round", "Balanced test accuracy, %"}));
   }
 
   void add_mistakes() {
     const int c = std::max(contender({"auto", "svm"}), 0);
-    const Strings& classes = set_.population.classes;
+    const Strings& classes = set_.item_labels.classes;
     const Task& kind = plan_.trials.back().task;
     section("Mistakes", fmt::format("Those of {}. In a table, each row is a true class, with the percentage of its "
                                     "test items given to each class. "

@@ -94,15 +94,16 @@ class Ties {
 };
 
 /// One row for each wanted item, and no columns.
-ItemView placeholder(const Source& source) {
-  ItemView view{{Features(source.items.size(), 0), planned_layout(source)}, {}};
+ItemFeatures placeholder(const Source& source) {
+  ItemFeatures view{{Features(source.items.size(), 0), planned_layout(source)}, {}};
   for (int i = 0; i < std::ssize(source.items); ++i) view.rows_of.emplace_back(source.items[i].wanted ? 1 : 0, i);
   return view;
 }
 
 /// Several paired sources make one view, side by side, for the items that have a twin in each.
-ItemView side_by_side(const ItemView& left, const ItemView& right) {
-  ItemView both{{Features(left.rows_of.size(), left.view.x.cols() + right.view.x.cols()), left.view.layout}, {}};
+ItemFeatures side_by_side(const ItemFeatures& left, const ItemFeatures& right) {
+  ItemFeatures both{{Features(left.rows_of.size(), left.view.x.cols() + right.view.x.cols()), left.view.layout},
+                    {}};
   both.view.x.leftCols(left.view.x.cols()) = mean_rows(left.view.x, left.rows_of);
   both.view.x.rightCols(right.view.x.cols()) = mean_rows(right.view.x, right.rows_of);
   both.view.layout.insert(both.view.layout.end(), right.view.layout.begin(), right.view.layout.end());
@@ -122,26 +123,26 @@ Assembly assemble(const Study& study, std::vector<Extracted> features, const Exp
   const auto view_of = [&](std::size_t s) {
     return planning ? placeholder(study.sources[s]) : std::move(features[s].items);
   };
-  const auto usable = [](const ItemView& view) {
+  const auto usable = [](const ItemFeatures& view) {
     return indices_where(std::ssize(view.rows_of), [&](int i) { return !view.rows_of[i].empty(); });
   };
   Ties ties(study);
   // Not one nested initialiser: GCC 15 would destroy its first part twice if view_of threw.
   Assembly result;
-  result.data.population.classes = study.classes;
+  result.data.item_labels.classes = study.classes;
   result.data.main = view_of(0);
   Dataset& data = result.data;
   const Indices kept = usable(data.main);
   data.main.rows_of = take(data.main.rows_of, kept);
-  data.population.labels = take(study.labels_of(study.main()), kept);
+  data.item_labels.labels = take(study.labels_of(study.main()), kept);
   for (const int i : kept) {
     result.items.push_back(&study.main().items[i]);
-    data.population.sets.push_back(ties.set_of(0, i));
+    data.item_labels.sets.push_back(ties.set_of(0, i));
   }
 
   for (std::size_t s = 1; s < study.sources.size(); ++s) {
     const Source& source = study.sources[s];
-    ItemView view = view_of(s);
+    ItemFeatures view = view_of(s);
     view.same_space = in_same_space(study.main(), source);
     const Indices own = usable(view);
     if (source.table.by_class) {
@@ -157,7 +158,7 @@ Assembly assemble(const Study& study, std::vector<Extracted> features, const Exp
       data.paired = data.paired ? side_by_side(*data.paired, view) : std::move(view);
     } else {
       view.rows_of = take(view.rows_of, own);
-      Collection& collection = data.unpaired.emplace_back(std::move(view), take(study.labels_of(source), own));
+      UnpairedItems& collection = data.unpaired.emplace_back(std::move(view), take(study.labels_of(source), own));
       for (const int i : own) collection.sets.push_back(ties.set_of(s, i));
     }
   }

@@ -12,7 +12,7 @@ namespace {
 
 using Kind = Contender::Kind;
 
-void add_view(Hasher& hasher, const ItemView& items) {
+void add_view(Hasher& hasher, const ItemFeatures& items) {
   hasher.add(bytes_of(items.view.x.data(), items.view.x.size())).add(items.rows_of).add(items.same_space);
   for (const Block& block : items.view.layout) hasher.add(block.kind).add(block.width);
 }
@@ -42,8 +42,7 @@ Result decode_result(std::string_view bytes) {
 }
 
 bool reads_privileged(const Contender& contender) {
-  return contender.kind != Kind::main_only &&
-         (contender.method->needs.privileged || contender.method->name == "auto");
+  return contender.kind != Kind::main_only && contender.method->needs.privileged != PrivilegedUse::none;
 }
 
 /// The training sets of one trial, built when first needed, so that its methods share their coordinates.
@@ -61,7 +60,7 @@ class TrialSets {
                      .digest()
                      .low} {}
 
-  Context& context_for(const Contender& contender) {
+  PreparedSet& context_for(const Contender& contender) {
     const Kind kind = contender.kind;
     if (!sets_.contains(kind)) {
       TrainingSet set = training_set(data_, trial_.split, trial_.task, options_);
@@ -77,15 +76,15 @@ class TrialSets {
   const Trial& trial_;
   DrawOptions options_;
   std::map<Kind, TrainingSet> sets_;
-  std::map<Kind, Context> contexts_;
+  std::map<Kind, PreparedSet> contexts_;
 };
 
-Result run_contender(const Dataset& data, const Trial& trial, const Contender& contender, Context& context,
+Result run_contender(const Dataset& data, const Trial& trial, const Contender& contender, PreparedSet& context,
                      const TrainOptions& options) {
   const Stopwatch watch;
   const Fit fit = contender.method->train(context, options);
   const double seconds = watch.seconds();
-  const ItemView* const twins = data.paired ? &*data.paired : nullptr;
+  const ItemFeatures* const twins = data.paired ? &*data.paired : nullptr;
   return {score_items(fit.model, data.main, trial.split.test, twins),
           trial.repeat == 0 ? score_items(fit.model, data.main, trial.split.train, twins) : Matrix(),
           fit.settings,
@@ -104,7 +103,7 @@ void measure(Result& result, const Indices& labels, bool binary) {
 }  // namespace
 
 Indices task_labels(const Dataset& data, const Trial& trial, const Indices& items) {
-  Indices labels = take(data.population.labels, items);
+  Indices labels = take(data.item_labels.labels, items);
   for (int& label : labels) label = trial.task.relabel(label);
   return labels;
 }
@@ -117,11 +116,11 @@ DataDigests::DataDigests(const Dataset& data) {
     return sets;
   };
   Hasher hasher;
-  add_view(hasher.add(learner_version()).add(data.population.labels).add(renumbered(data.population.sets)),
+  add_view(hasher.add(learner_version()).add(data.item_labels.labels).add(renumbered(data.item_labels.sets)),
            data.main);
   main = hasher.digest();
   if (data.paired) add_view(hasher.add("paired"), *data.paired);
-  for (const Collection& collection : data.unpaired)
+  for (const UnpairedItems& collection : data.unpaired)
     add_view(hasher.add(collection.labels).add(renumbered(collection.sets)), collection.items);
   if (const auto& attributes = data.attributes) {
     hasher.add(bytes_of(attributes->values.data(), attributes->values.size()))

@@ -21,7 +21,7 @@ struct ExtractionOptions {
 
 /// A source's features, by item. An item that is not wanted, or could not be read, has no rows.
 struct Extracted {
-  ItemView items;
+  ItemFeatures items;
   std::size_t extracted = 0;
   std::size_t cached = 0;
 };

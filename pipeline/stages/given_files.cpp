@@ -44,9 +44,9 @@ class ItemFinder {
 class TaskFinder {
  public:
   TaskFinder(const Strings& classes, bool with_pairs) {
-    for (const char* const kind : {"multiclass", "one-vs-rest", "one-vs-one"}) {
+    for (const TaskKind kind : {TaskKind::multiclass, TaskKind::one_vs_rest, TaskKind::one_vs_one}) {
       // Pairs of classes are many, and only a name with "vs" can mean one.
-      if (kind == std::string_view("one-vs-one") && !with_pairs) continue;
+      if (kind == TaskKind::one_vs_one && !with_pairs) continue;
       for (const Task& task : make_tasks(kind, static_cast<int>(classes.size()))) {
         tasks_.push_back(task);
         find_.add(task.name(classes));
@@ -69,14 +69,14 @@ class TaskFinder {
 };
 
 void check_trial(Trial& trial, const Assembly& assembly, const fs::path& path) {
-  const Population& population = assembly.data.population;
+  const ItemLabels& item_labels = assembly.data.item_labels;
   Indices all;
   for (Indices* const items : {&trial.split.train, &trial.split.unlabelled, &trial.split.test}) {
     std::ranges::sort(*items);
     all.insert(all.end(), items->begin(), items->end());
     for (const int item : *items) {
       if (items != &trial.split.unlabelled &&
-          (population.labels[item] == kUnlabelled || !trial.task.includes(population.labels[item]))) {
+          (item_labels.labels[item] == kUnlabelled || !trial.task.includes(item_labels.labels[item]))) {
         fail("{}: '{}' has no label of the task {}", path.string(), assembly.items[item]->id, trial.name);
       }
     }
@@ -154,7 +154,7 @@ std::vector<Trial> read_splits(const fs::path& path, const Assembly& assembly) {
   const auto names_pair = [&](int row) {
     return lower(csv.text(row, task_column)).find("vs") != std::string::npos;
   };
-  const TaskFinder find_task(assembly.data.population.classes,
+  const TaskFinder find_task(assembly.data.item_labels.classes,
                              std::ranges::any_of(all_indices(static_cast<Index>(csv.rows())), names_pair));
 
   Strings order;
@@ -162,7 +162,7 @@ std::vector<Trial> read_splits(const fs::path& path, const Assembly& assembly) {
   for (std::size_t row = 0; row < csv.rows(); ++row) {
     const auto [task, size] = find_task(task_column ? csv.text(row, task_column) : "multiclass", csv.place(row));
     const std::string name =
-        task.name(assembly.data.population.classes) + (size > 0 ? fmt::format("@{}", size) : "");
+        task.name(assembly.data.item_labels.classes) + (size > 0 ? fmt::format("@{}", size) : "");
     if (!by_task.contains(name)) order.push_back(name);
     const double repeat = repeat_column ? csv.finite_number(row, *repeat_column) : 0;
     Trial& trial = by_task[name][repeat];
@@ -230,11 +230,11 @@ std::vector<Matrix> read_scores(const fs::path& path, const std::vector<Trial>& 
       fail("{}: '{}' is scored twice in one task and repeat", csv.place(row), csv.text(row, id_column));
   }
 
-  const ScoreReader read(csv, assembly.data.population.classes);
+  const ScoreReader read(csv, assembly.data.item_labels.classes);
   std::vector<Matrix> all;
   for (const Trial& trial : trials) {
     Matrix& scores = all.emplace_back(trial.split.test.size(),
-                                      trial.task.binary() ? 2 : assembly.data.population.classes.size());
+                                      trial.task.binary() ? 2 : assembly.data.item_labels.classes.size());
     for (Index i = 0; i < scores.rows(); ++i) {
       const auto row = rows.find({task_number(trial.name), repeat_column ? trial.number : 0, trial.split.test[i]});
       if (row == rows.end())

@@ -15,46 +15,29 @@ namespace {
 /// Of processor time, so that the default methods are the same on any machine: 20 minutes on two cores.
 constexpr double kLongestDefaultSeconds = 2400;
 
-Index width_of(const ItemView& items) {
-  Index width = 0;
-  for (const Block& block : items.view.layout) width += block.width;
-  return width;
-}
-
 /// Why a method cannot run on this data; empty if it can.
 std::string obstacle(const Method& method, const Dataset& data) {
-  const bool pairs = data.paired || data.attributes || data.pair_within_class;
-  if (method.needs.privileged && !pairs && data.unpaired.empty())
-    return "a privileged source (--paired or --unpaired)";
-  if (method.needs.pairs && !pairs) return "paired twins (--paired)";
-  if (method.needs.pairs && method.needs.uses_unlabelled && !data.paired)
-    return "twins that unlabelled items can have (--paired)";
-  if (method.needs.unpaired_in_same_space &&
-      std::ranges::none_of(data.unpaired, [](const Collection& one) { return one.items.same_space; })) {
-    return "an unpaired source with the main source's recipe";
+  const auto unmet = unmet_requirement(method.needs, available_in(data));
+  if (!unmet) return "";
+  switch (unmet->supplied_by) {
+    case UnmetRequirement::Supply::any_source:
+      return unmet->what + " (--paired or --unpaired)";
+    case UnmetRequirement::Supply::paired_source:
+      return unmet->what + " (--paired)";
+    default:
+      return unmet->what;
   }
-  if (method.needs.twins_at_test) {
-    for (std::size_t i = 0; i < data.population.labels.size(); ++i) {
-      if (!data.paired || (data.population.labels[i] != kUnlabelled && data.paired->rows_of[i].empty()))
-        return "a twin for every labelled item, test items included";
-    }
-  }
-  const auto differs = [&](const ItemView& view) { return width_of(view) != width_of(data.main); };
-  if (method.needs.equal_width && (data.attributes || (data.paired && differs(*data.paired)) ||
-                                   std::ranges::any_of(data.unpaired, differs, &Collection::items))) {
-    return fmt::format("privileged features as wide as the main ones, {}", width_of(data.main));
-  }
-  return "";
 }
 
 ProblemSize size_of(const Dataset& data, const Trial& trial) {
   ProblemSize size{static_cast<double>(data.main.rows(trial.split.train).first.size()),
-                   static_cast<double>(trial.split.unlabelled.size()), static_cast<double>(width_of(data.main))};
-  size.classes = trial.task.binary() ? 2 : static_cast<double>(data.population.classes.size());
+                   static_cast<double>(trial.split.unlabelled.size()),
+                   static_cast<double>(width_of(data.main.view.layout))};
+  size.classes = trial.task.binary() ? 2 : static_cast<double>(data.item_labels.classes.size());
   size.histograms = std::ranges::all_of(data.main.view.layout,
                                         [](const Block& block) { return block.kind == FeatureKind::histogram; });
-  if (data.paired) size.privileged_width = static_cast<double>(width_of(*data.paired));
-  for (const Collection& collection : data.unpaired)
+  if (data.paired) size.privileged_width = static_cast<double>(width_of(data.paired->view.layout));
+  for (const UnpairedItems& collection : data.unpaired)
     size.privileged +=
         static_cast<double>(collection.items.rows(all_indices(std::ssize(collection.labels))).first.size());
   return size;
@@ -64,12 +47,13 @@ ProblemSize size_of(const Dataset& data, const Trial& trial) {
 double estimated_seconds(const Method& method, const Dataset& data, const std::vector<Trial>& trials) {
   double total = 0;
   for (const Trial& trial : trials) total += method.seconds(size_of(data, trial));
-  return total * (method.needs.privileged ? 2 : 1);
+  return total * (method.needs.privileged == PrivilegedUse::required ? 2 : 1);
 }
 
 void check_memory(const Dataset& data) {
   // The features, and for each thread a training set with its normalised copy and that copy's folds.
-  const double values = static_cast<double>(data.main.view.x.rows()) * static_cast<double>(width_of(data.main));
+  const double values =
+      static_cast<double>(data.main.view.x.rows()) * static_cast<double>(width_of(data.main.view.layout));
   const double needed = values * (4 + 14 * thread_budget());
   const double memory =
       static_cast<double>(::sysconf(_SC_PHYS_PAGES)) * static_cast<double>(::sysconf(_SC_PAGE_SIZE));
@@ -97,7 +81,7 @@ void choose_contenders(Plan& plan, const Dataset& data, const Experiment& experi
       fail<UsageError>("{} needs {}; these methods would work: {}", method.name, missing, join(possible));
     }
     const double seconds = estimated_seconds(method, data, plan.trials);
-    if (by_default && method.needs.privileged && seconds > kLongestDefaultSeconds) {
+    if (by_default && method.needs.privileged == PrivilegedUse::required && seconds > kLongestDefaultSeconds) {
       plan.notes.push_back(fmt::format(
           "{} is left out, since it would take about {} of processor time; name it in --methods to run it",
           method.name, duration_text(seconds)));
@@ -106,7 +90,7 @@ void choose_contenders(Plan& plan, const Dataset& data, const Experiment& experi
     total += seconds / thread_budget();
     experiment.grid_of(method);
     plan.contenders.push_back({method.name, Contender::Kind::real, &method});
-    if (!experiment.options.flag("controls") || !privileged || !(method.needs.privileged || method.name == "auto"))
+    if (!experiment.options.flag("controls") || !privileged || method.needs.privileged == PrivilegedUse::none)
       continue;
     plan.contenders.push_back({method.name + "/placebo", Contender::Kind::placebo, &method});
     if (method.name == "auto") plan.contenders.push_back({"auto/main-only", Contender::Kind::main_only, &method});
@@ -128,35 +112,35 @@ void choose_contenders(Plan& plan, const Dataset& data, const Experiment& experi
 }
 
 /// Takes whatever is tied to a test item out of the training side, and returns how many items that was.
-std::size_t remove_tied(Split& split, const Indices& test_side, const Population& population) {
-  const Indices sets = take(population.sets, test_side);
+std::size_t remove_tied(Split& split, const Indices& test_side, const ItemLabels& item_labels) {
+  const Indices sets = take(item_labels.sets, test_side);
   const std::unordered_set<int> held_out(sets.begin(), sets.end());
-  const auto tied = [&](int item) { return held_out.contains(population.sets[item]); };
+  const auto tied = [&](int item) { return held_out.contains(item_labels.sets[item]); };
   return std::erase_if(split.train, tied) + std::erase_if(split.unlabelled, tied);
 }
 
-/// The population without the items that are tied to a given test set. Returns how many those are.
-std::size_t hide_tied(Population& population, const Indices& given) {
+/// The item_labels without the items that are tied to a given test set. Returns how many those are.
+std::size_t hide_tied(ItemLabels& item_labels, const Indices& given) {
   Split all{
-      indices_where(std::ssize(population.labels), [&](int i) { return !std::ranges::binary_search(given, i); }),
+      indices_where(std::ssize(item_labels.labels), [&](int i) { return !std::ranges::binary_search(given, i); }),
       {},
       {}};
   const Indices before = all.train;
-  const std::size_t count = remove_tied(all, given, population);
+  const std::size_t count = remove_tied(all, given, item_labels);
   for (const int item : before) {
-    if (!std::ranges::binary_search(all.train, item)) population.labels[item] = kUnlabelled;
+    if (!std::ranges::binary_search(all.train, item)) item_labels.labels[item] = kUnlabelled;
   }
   return count;
 }
 
-void refuse_emptied_class(Population population, const Indices& given) {
-  for (const int item : given) population.labels[item] = kUnlabelled;
-  const Vector counts = class_counts(population.labels, static_cast<int>(population.classes.size()));
+void refuse_emptied_class(ItemLabels item_labels, const Indices& given) {
+  for (const int item : given) item_labels.labels[item] = kUnlabelled;
+  const Vector counts = class_counts(item_labels.labels, static_cast<int>(item_labels.classes.size()));
   if (Index emptied = 0; counts.minCoeff(&emptied) == 0) {
     fail(
         "every training item of the class '{}' shares a group with a test item, or is a copy of one; split by "
         "group, or give --group '(.*)' to ignore the groups",
-        population.classes[emptied]);
+        item_labels.classes[emptied]);
   }
 }
 
@@ -182,12 +166,12 @@ void refuse_copied_test_set(const Assembly& assembly) {
 
 void draw_trials(Plan& plan, const Assembly& assembly, const Experiment& experiment) {
   const Options& options = experiment.options;
-  Population population = assembly.data.population;
+  ItemLabels item_labels = assembly.data.item_labels;
   const Indices given = indices_where(std::ssize(assembly.items), [&](int i) { return assembly.items[i]->test; });
-  if (const std::size_t tied = hide_tied(population, given); tied > 0) {
+  if (const std::size_t tied = hide_tied(item_labels, given); tied > 0) {
     plan.notes.push_back(fmt::format("{} tied to the test set by group or content, and kept out of training",
                                      counted(tied, "item")));
-    refuse_emptied_class(population, given);
+    refuse_emptied_class(item_labels, given);
   }
   plan.fixed_test = assembly.has_fixed_test();
   // With every label kept and a fixed test set, only the placebos would differ between repeats.
@@ -201,20 +185,23 @@ void draw_trials(Plan& plan, const Assembly& assembly, const Experiment& experim
     drawing.train_per_class = std::max(drawing.train_per_class, static_cast<int>(to_number(size).value_or(0)));
   std::vector<std::vector<bool>> sides;
   for (int repeat = 0; repeat < plan.repeats; ++repeat) {
-    sides.push_back(plan.fixed_test ? std::vector<bool>(population.labels.size())
-                                    : choose_test_side(population, drawing, repeat));
+    sides.push_back(plan.fixed_test ? std::vector<bool>(item_labels.labels.size())
+                                    : choose_test_side(item_labels, drawing, repeat));
     for (const int item : given) sides.back()[item] = true;
   }
   Strings untestable;
   for (const std::string& size : sizes) {
     drawing.train_per_class = static_cast<int>(to_number(size).value_or(0));
-    for (const Task& task : make_tasks(options.text("tasks"), static_cast<int>(population.classes.size()))) {
-      const std::string name = task.name(population.classes) + (sizes.size() > 1 ? "@" + size : "");
+    for (const Task& task : make_tasks(options.text("tasks") == "multiclass"    ? TaskKind::multiclass
+                                       : options.text("tasks") == "one-vs-rest" ? TaskKind::one_vs_rest
+                                                                                : TaskKind::one_vs_one,
+                                       static_cast<int>(item_labels.classes.size()))) {
+      const std::string name = task.name(item_labels.classes) + (sizes.size() > 1 ? "@" + size : "");
       std::vector<Trial> trials;
       for (int repeat = 0; repeat < plan.repeats; ++repeat) {
         trials.emplace_back(task, name, drawing.train_per_class, repeat,
-                            draw_split(population, sides[repeat], task, drawing, repeat));
-        remove_tied(trials.back().split, given, population);
+                            draw_split(item_labels, sides[repeat], task, drawing, repeat));
+        remove_tied(trials.back().split, given, item_labels);
       }
       if (std::ranges::any_of(trials, [](const Trial& trial) { return trial.split.test.empty(); })) {
         untestable.push_back(name);
@@ -233,7 +220,7 @@ void take_given_trials(Plan& plan, const Assembly& assembly, const fs::path& fil
   plan.fixed_test = true;
   for (std::size_t t = 0; t < plan.trials.size(); ++t) {
     Trial& trial = plan.trials[t];
-    tied = std::max(tied, remove_tied(trial.split, trial.split.test, assembly.data.population));
+    tied = std::max(tied, remove_tied(trial.split, trial.split.test, assembly.data.item_labels));
     plan.repeats = std::max(plan.repeats, trial.repeat + 1);
     if (trial.repeat > 0 && trial.split.test != plan.trials[t - 1].split.test) plan.fixed_test = false;
   }
@@ -258,12 +245,12 @@ Strings Plan::method_names() const {
 
 Plan make_plan(const Assembly& assembly, const Experiment& experiment) {
   const Dataset& data = assembly.data;
-  if (data.population.classes.size() < 2) {
+  if (data.item_labels.classes.size() < 2) {
     fail(
         "{} has {}, and learning needs two: give the folder that holds the class folders, a `label` column, or "
         "--label REGEX",
         experiment.main.path.string(),
-        data.population.classes.empty() ? "no labels" : "only the class " + data.population.classes[0]);
+        data.item_labels.classes.empty() ? "no labels" : "only the class " + data.item_labels.classes[0]);
   }
   check_memory(data);
   refuse_copied_test_set(assembly);

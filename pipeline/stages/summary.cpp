@@ -27,9 +27,9 @@ class Comparison {
       for (const int t : trials_) {
         const Trial& trial = plan.trials[t];
         if (trial.repeat != repeat) continue;
-        for (const int item : trial.split.test) testing.insert(data_.population.sets[item]);
-        for (const int item : trial.split.train) training.insert(data_.population.sets[item]);
-        for (const int item : trial.split.unlabelled) training.insert(data_.population.sets[item]);
+        for (const int item : trial.split.test) testing.insert(data_.item_labels.sets[item]);
+        for (const int item : trial.split.train) training.insert(data_.item_labels.sets[item]);
+        for (const int item : trial.split.unlabelled) training.insert(data_.item_labels.sets[item]);
       }
       test_groups_ += static_cast<double>(testing.size()) / plan.repeats;
       training_groups_ += static_cast<double>(training.size()) / plan.repeats;
@@ -67,7 +67,7 @@ class Comparison {
     std::map<int, Index> row_of;
     for (const int t : trials_) {
       for (const int item : plan_.trials[t].split.test)
-        row_of.try_emplace(data_.population.sets[item], std::ssize(row_of));
+        row_of.try_emplace(data_.item_labels.sets[item], std::ssize(row_of));
     }
     Matrix gains = Matrix::Zero(std::ssize(row_of), plan_.repeats);
     Matrix weights = gains;
@@ -78,7 +78,7 @@ class Comparison {
       const Indices others = row_argmax(results_[t][base].scores);
       const double weight = 1 / static_cast<double>(labels.size());
       for (std::size_t i = 0; i < labels.size(); ++i) {
-        const Index row = row_of[data_.population.sets[trial.split.test[i]]];
+        const Index row = row_of[data_.item_labels.sets[trial.split.test[i]]];
         gains(row, trial.repeat) +=
             weight * (static_cast<int>(own[i] == labels[i]) - static_cast<int>(others[i] == labels[i]));
         weights(row, trial.repeat) += weight;
@@ -122,7 +122,7 @@ std::string likely_reason(const Findings& findings, const Assembly& assembly, co
   const auto spare_pairs = std::ranges::count_if(
       split.unlabelled, [&](int item) { return data.paired && !data.paired->rows_of[item].empty(); });
   const bool shares_space =
-      std::ranges::any_of(data.unpaired, [](const Collection& one) { return one.items.same_space; });
+      std::ranges::any_of(data.unpaired, [](const UnpairedItems& one) { return one.items.same_space; });
   if (alone >= 0.97)
     return fmt::format("there is no room left to gain, with {:.1f}% from the main view alone", 100 * alone);
   if (findings.over_main_only->mean > 0.02 && findings.find("auto")->over_placebo->mean > 0.02)
@@ -206,7 +206,7 @@ TeacherCheck check_teacher(const Dataset& data, const Plan& plan) {
   const Trial& trial = plan.trials[plan.headline_trials()[0]];
   const TrainingSet set =
       training_set(data, trial.split, trial.task, {.privileged_per_class = 200, .with_unlabelled = false});
-  const Context context(set);
+  const PreparedSet context(set);
   const Unpaired source =
       data.paired ? context.twin_collection(all_indices(std::ssize(context.labels()))) : set.unpaired[0];
   if (class_counts(source.labels, set.classes).minCoeff() < 2) return {};

@@ -9,18 +9,18 @@ namespace lupi {
 namespace {
 
 Split every_label(const Assembly& assembly) {
-  const Population& population = assembly.data.population;
+  const ItemLabels& item_labels = assembly.data.item_labels;
   Split split{{}, {}, indices_where(std::ssize(assembly.items), [&](int i) { return assembly.items[i]->test; })};
-  const Indices sets = take(population.sets, split.test);
+  const Indices sets = take(item_labels.sets, split.test);
   const std::unordered_set<int> held_out(sets.begin(), sets.end());
   for (int i = 0; i < std::ssize(assembly.items); ++i) {
-    if (!held_out.contains(population.sets[i]))
-      (population.labels[i] == kUnlabelled ? split.unlabelled : split.train).push_back(i);
+    if (!held_out.contains(item_labels.sets[i]))
+      (item_labels.labels[i] == kUnlabelled ? split.unlabelled : split.train).push_back(i);
   }
   const Vector counts =
-      class_counts(take(population.labels, split.train), static_cast<int>(population.classes.size()));
+      class_counts(take(item_labels.labels, split.train), static_cast<int>(item_labels.classes.size()));
   if (Index empty = 0; counts.minCoeff(&empty) == 0)
-    fail("class '{}' has no usable item to train on; leave it out with --classes", population.classes[empty]);
+    fail("class '{}' has no usable item to train on; leave it out with --classes", item_labels.classes[empty]);
   return split;
 }
 
@@ -54,7 +54,7 @@ Classifier train_final_model(const Assembly& assembly, const Plan& plan, const R
   Store& store = cache.store("models v1");
   Classifier saved;
   if (const auto bytes = store.get(key.digest())) saved = read_classifier(MemoryFile(*bytes).path());
-  saved.classes = assembly.data.population.classes;
+  saved.classes = assembly.data.item_labels.classes;
   if (!saved.method.empty()) {
     say("train: {} reused", saved.method);
     return saved;
@@ -64,7 +64,7 @@ Classifier train_final_model(const Assembly& assembly, const Plan& plan, const R
   const TrainingSet set = training_set(assembly.data, split, {},
                                        {experiment.options.integer("privileged-per-class"), true,
                                         train_options(experiment, *contenders[0].method, -1).seed});
-  Context context(set);
+  PreparedSet context(set);
   double best = -1;
   for (const Contender& contender : contenders) {
     Fit fit = contender.method->train(context, train_options(experiment, *contender.method, -1));

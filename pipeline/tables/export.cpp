@@ -103,7 +103,7 @@ void check_export(const Experiment& experiment) {
   }
 }
 
-void export_features(const Source& source, const ItemView& features, const fs::path& path) {
+void export_features(const Source& source, const ItemFeatures& features, const fs::path& path) {
   const bool has_samples = std::ranges::any_of(features.rows_of, [](const Indices& own) { return own.size() > 1; });
   const Strings groups = exported_groups(source);
 

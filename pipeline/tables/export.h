@@ -10,6 +10,6 @@ namespace lupi {
 void check_export(const Experiment& experiment);
 
 /// Writes a table that reads back as the same source.
-void export_features(const Source& source, const ItemView& features, const fs::path& path);
+void export_features(const Source& source, const ItemFeatures& features, const fs::path& path);
 
 }  // namespace lupi

@@ -103,7 +103,7 @@ void parse_experiment(const std::string& toml) {
 void read_given(const std::string& bytes) {
   static const std::vector<Item> items{{"a"}, {"b"}, {"c"}, {"d"}};
   Assembly assembly;
-  assembly.data.population = {{"cat", "dog"}, {0, 1, 0, 1}, {0, 1, 2, 3}};
+  assembly.data.item_labels = {{"cat", "dog"}, {0, 1, 0, 1}, {0, 1, 2, 3}};
   for (const Item& item : items) assembly.items.push_back(&item);
   const fs::path path = as_file("given.csv", bytes);
   problem_of([&] { read_splits(path, assembly); });

@@ -7,13 +7,13 @@ namespace {
 
 /// Paired histograms of two classes; the sharper, the fewer bins hold a sample's mass.
 struct Histograms {
-  Histograms(std::uint64_t seed, double sharpness) {
+  Histograms(std::uint64_t seed, double inverse_temperature) {
     Random random(seed);
     y = Vector::NullaryExpr(40, [](Index i) { return i % 2 == 0 ? 1.0 : -1.0; });
     Matrix logits = normal_matrix(40, 20, random);
     logits += 0.4 * y * normal_matrix(1, 20, random);
-    x = softmax_rows(sharpness * logits);
-    twins = softmax_rows(sharpness * (logits.topLeftCorner(30, 8) + 0.5 * normal_matrix(30, 8, random)));
+    x = softmax_rows(inverse_temperature * logits);
+    twins = softmax_rows(inverse_temperature * (logits.topLeftCorner(30, 8) + 0.5 * normal_matrix(30, 8, random)));
     translation = fit_translation(x.topRows(30), twins);
   }
 

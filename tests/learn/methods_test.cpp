@@ -12,30 +12,30 @@ namespace {
 Dataset blobs(Index width, FeatureKind kind, double gap) {
   Random random(7);
   const Matrix centres = gap * Matrix::Identity(3, width);
-  Population population{{"a", "b", "c"}, {}, all_indices(90)};
+  ItemLabels item_labels{{"a", "b", "c"}, {}, all_indices(90)};
   std::vector<Indices> rows_of;
   for (int i = 0; i < 90; ++i) {
-    population.labels.push_back(i % 3);
+    item_labels.labels.push_back(i % 3);
     rows_of.push_back({i});
   }
   const auto draw = [&] {
-    const Matrix x = take(centres, population.labels) + normal_matrix(90, width, random);
-    return ItemView{
+    const Matrix x = take(centres, item_labels.labels) + normal_matrix(90, width, random);
+    return ItemFeatures{
         {(kind == FeatureKind::histogram ? softmax_rows(x / 2) : x).cast<float>(), {{kind, width}}}, rows_of, true};
   };
-  Dataset data{population, draw(), draw()};
-  data.unpaired.emplace_back(draw(), population.labels, Indices(90, -1));
+  Dataset data{item_labels, draw(), draw()};
+  data.unpaired.emplace_back(draw(), item_labels.labels, Indices(90, -1));
   return data;
 }
 
 Split first_split(const Dataset& data, int labels) {
   const SplitOptions options{.train_per_class = labels};
-  return draw_split(data.population, choose_test_side(data.population, options, 0), {}, options, 0);
+  return draw_split(data.item_labels, choose_test_side(data.item_labels, options, 0), {}, options, 0);
 }
 
 double test_accuracy(const Dataset& data, const Split& split, const Fit& fit) {
   return accuracy(score_items(fit.model, data.main, split.test, data.paired ? &*data.paired : nullptr),
-                  take(data.population.labels, split.test));
+                  take(data.item_labels.labels, split.test));
 }
 
 }  // namespace
@@ -76,7 +76,7 @@ TEST_CASE("methods cope with one label a class, missing twins, and a class that 
     const Matrix scores =
         score_items(train(method.name, training_set(data, split, {}, {})).model, data.main, split.test);
     CHECK(scores.allFinite());
-    CHECK(accuracy(scores, take(data.population.labels, split.test)) >= 1.0 / 3);
+    CHECK(accuracy(scores, take(data.item_labels.labels, split.test)) >= 1.0 / 3);
   }
 }
 
@@ -89,7 +89,7 @@ TEST_CASE("nothing of a test item reaches a model, and nor do hidden labels or t
     changed.main.view.x.row(item).reverseInPlace();
   }
   for (const Indices& items : {split.test, split.unlabelled}) {
-    for (const int item : items) changed.population.labels[item] = 0;
+    for (const int item : items) changed.item_labels.labels[item] = 0;
   }
   for (const Method& method : methods()) {
     CAPTURE(method.name);

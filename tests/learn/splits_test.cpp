@@ -8,14 +8,14 @@
 namespace lupi {
 namespace {
 
-Population random_population(Random& random) {
-  Population population{{"a", "b", "c", "d"}, {}, {}};
+ItemLabels random_population(Random& random) {
+  ItemLabels item_labels{{"a", "b", "c", "d"}, {}, {}};
   const std::size_t groups = 20 + random.below(200);
   for (int i = 0; i < 240; ++i) {
-    population.labels.push_back(i % 5 - 1);
-    population.sets.push_back(static_cast<int>(random.below(groups)));
+    item_labels.labels.push_back(i % 5 - 1);
+    item_labels.sets.push_back(static_cast<int>(random.below(groups)));
   }
-  return population;
+  return item_labels;
 }
 
 bool disjoint(const Indices& first, const Indices& second) {
@@ -26,19 +26,19 @@ bool disjoint(const Indices& first, const Indices& second) {
 
 TEST_CASE("no set straddles a split, and every task gets the counts asked for") {
   Random random(GENERATE(range(0, 20)));
-  const Population population = random_population(random);
+  const ItemLabels item_labels = random_population(random);
   const SplitOptions options{.train_per_class = 6, .seed = random.bits()};
-  const std::vector<bool> side = choose_test_side(population, options, 0);
-  for (const char* const kind : {"multiclass", "one-vs-rest", "one-vs-one"}) {
+  const std::vector<bool> side = choose_test_side(item_labels, options, 0);
+  for (const TaskKind kind : {TaskKind::multiclass, TaskKind::one_vs_rest, TaskKind::one_vs_one}) {
     for (const Task& task : make_tasks(kind, 4)) {
-      const Split split = draw_split(population, side, task, options, 0);
+      const Split split = draw_split(item_labels, side, task, options, 0);
       const auto counts = [&](const Indices& items) {
-        Indices labels = take(population.labels, items);
+        Indices labels = take(item_labels.labels, items);
         for (int& label : labels) label = task.relabel(label);
         return class_counts(labels, task.binary() ? 2 : 4);
       };
-      CHECK(disjoint(take(population.sets, split.test), take(population.sets, split.train)));
-      CHECK(disjoint(take(population.sets, split.test), take(population.sets, split.unlabelled)));
+      CHECK(disjoint(take(item_labels.sets, split.test), take(item_labels.sets, split.train)));
+      CHECK(disjoint(take(item_labels.sets, split.test), take(item_labels.sets, split.unlabelled)));
       CHECK(disjoint(split.train, split.unlabelled));
       CHECK(counts(split.train).isConstant(6));
       CHECK((task.binary() ? counts(split.test)[0] == counts(split.test)[1]
@@ -49,22 +49,22 @@ TEST_CASE("no set straddles a split, and every task gets the counts asked for") 
 
 TEST_CASE("folds hold whole groups, and never a class's last one") {
   Random random(GENERATE(range(0, 10)));
-  Population population = random_population(random);
-  for (int& label : population.labels) label += 1;
-  population.labels[0] = 5;
+  ItemLabels item_labels = random_population(random);
+  for (int& label : item_labels.labels) label += 1;
+  item_labels.labels[0] = 5;
   std::set<int> seen;
-  for (const Indices& fold : make_folds(population.labels, population.sets, 5, 0)) {
+  for (const Indices& fold : make_folds(item_labels.labels, item_labels.sets, 5, 0)) {
     CHECK(!contains(fold, 0));
-    const Indices sets = take(population.sets, fold);
+    const Indices sets = take(item_labels.sets, fold);
     for (const int set : std::set(sets.begin(), sets.end())) CHECK(seen.insert(set).second);
   }
-  CHECK(seen.size() + 1 == std::set(population.sets.begin(), population.sets.end()).size());
+  CHECK(seen.size() + 1 == std::set(item_labels.sets.begin(), item_labels.sets.end()).size());
 }
 
 TEST_CASE("a class that is too small is named") {
-  const Population population{{"few", "many"}, {0, 0, 1, 1, 1, 1}, {0, 1, 2, 3, 4, 5}};
+  const ItemLabels item_labels{{"few", "many"}, {0, 0, 1, 1, 1, 1}, {0, 1, 2, 3, 4, 5}};
   const SplitOptions options{.train_per_class = 3};
-  CHECK_THROWS_WITH(draw_split(population, choose_test_side(population, options, 0), {}, options, 0),
+  CHECK_THROWS_WITH(draw_split(item_labels, choose_test_side(item_labels, options, 0), {}, options, 0),
                     ContainsSubstring("class 'few' has 2"));
 }
 

@@ -15,10 +15,10 @@ struct Twins {
 
 /// A training set, with the coordinates that its methods share. Samples are numbered among the labelled ones.
 /// It computes on first use, so only one thread may call it, except where a member says otherwise.
-class Context {
+class PreparedSet {
  public:
   /// Checks that the parts of the set fit together. Keeps a reference to it.
-  explicit Context(const TrainingSet& set);
+  explicit PreparedSet(const TrainingSet& set);
 
   const TrainingSet& set() const { return set_; }
   int classes() const { return set_.classes; }

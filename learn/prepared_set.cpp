@@ -1,4 +1,4 @@
-#include "learn/context.h"
+#include "learn/prepared_set.h"
 
 #include "core/random.h"
 #include "learn/checks.h"
@@ -20,7 +20,7 @@ Features predicted_attributes(const Matrix& z, const Features& truth) {
 
 }  // namespace
 
-Context::Context(const TrainingSet& set)
+PreparedSet::PreparedSet(const TrainingSet& set)
     : set_(set),
       labelled_(indices_where(std::ssize(set.labels), [&](int i) { return set.labels[i] != kUnlabelled; })),
       labels_(take(set.labels, labelled_)) {
@@ -31,23 +31,24 @@ Context::Context(const TrainingSet& set)
     twin_row_.push_back(set.paired && !set.paired->twins_of[row].empty() ? count++ : -1);
 }
 
-const Space& Context::main(const SpaceOptions& options) {
+const Space& PreparedSet::main(const SpaceOptions& options) {
   auto& space = main_[options];
   if (!space) space = std::make_unique<Space>(set_.main.rows(labelled_), options);
   return *space;
 }
 
-const Space* Context::twin_space(const SpaceOptions& options) {
+const Space* PreparedSet::twin_space(const SpaceOptions& options) {
   auto& space = twins_[options];
   if (!space && set_.paired && std::ranges::max(twin_row_) >= 0) {
     std::vector<Indices> lists = take(set_.paired->twins_of, labelled_);
     std::erase_if(lists, [](const Indices& list) { return list.empty(); });
-    space = std::make_unique<Space>(View{mean_rows(set_.paired->view.x, lists), set_.paired->view.layout}, options);
+    space = std::make_unique<Space>(FeatureMatrix{mean_rows(set_.paired->view.x, lists), set_.paired->view.layout},
+                                    options);
   }
   return space.get();
 }
 
-std::function<Twins(const Indices&)> Context::twins(const SpaceOptions& options) {
+std::function<Twins(const Indices&)> PreparedSet::twins(const SpaceOptions& options) {
   const Space* const space = twin_space(options);
   if (space == nullptr && set_.attributes) {
     return
@@ -62,7 +63,7 @@ std::function<Twins(const Indices&)> Context::twins(const SpaceOptions& options)
   };
 }
 
-Twins Context::attribute_twins(const Space& main, const Indices& rows, const SpaceOptions& options) const {
+Twins PreparedSet::attribute_twins(const Space& main, const Indices& rows, const SpaceOptions& options) const {
   const ClassAttributes& attributes = set_.attributes.value();
   Twins twins;
   Indices described;
@@ -83,7 +84,7 @@ Twins Context::attribute_twins(const Space& main, const Indices& rows, const Spa
   return twins;
 }
 
-Unpaired Context::twin_collection(const Indices& rows) const {
+Unpaired PreparedSet::twin_collection(const Indices& rows) const {
   if (!set_.paired) return {};
   std::map<int, int> label_of;  // Several samples of one item share its twins.
   for (const int row : rows) {
