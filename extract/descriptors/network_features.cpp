@@ -1,3 +1,5 @@
+#include "extract/descriptors/network_features.h"
+
 #include <mutex>
 
 #include "extract/descriptors/preprocessing_choice.h"
@@ -180,6 +182,11 @@ std::unique_ptr<Extractor> make_exported_features(const RecipePart& part, const 
 }
 
 }  // namespace
+
+fs::path network_weights(const RecipePart& part, const HubOptions& hub) {
+  if (part.options.has("weights")) return part.options.text("weights");
+  return fetch(find_named(architectures(), part.type->name, "network").weights, hub);
+}
 
 std::optional<Preprocessing> network_preprocessing(const RecipePart& part) {
   if (part.type->make == make_exported_features) return exported_architecture(part.options).input;

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "extract/recipe.h"
+#include "models/hub.h"
+
+namespace lupi {
+
+/// The file that holds a network's weights: the one that the recipe gives, or else the published one, downloaded if
+/// the hub's cache lacks it. The part must be a network, which is one that declares the option `weights`.
+fs::path network_weights(const RecipePart& part, const HubOptions& hub);
+
+}  // namespace lupi
