@@ -22,7 +22,7 @@ set_source_files_properties(${learner_version} PROPERTIES SKIP_UNITY_BUILD_INCLU
 
 lupi_library(pipeline
   cache/cache.cpp cache/maintenance.cpp cache/shard.cpp cache/store.cpp console.cpp experiment.cpp experiment_file.cpp
-  output_folder.cpp classifier_file.cpp model_file.cpp run.cpp sbatch_options.cpp slurm.cpp commands.cpp
+  output_folder.cpp model_file.cpp run.cpp sbatch_options.cpp slurm.cpp commands.cpp
   report/charts.cpp report/markup.cpp report/report.cpp ${learner_version})
 add_subdirectory(stages)
 add_subdirectory(tables)

@@ -6,7 +6,7 @@ find_package(nanobind CONFIG REQUIRED)
 
 # The package is put together in the build folder, from where the tests import it.
 set(package ${CMAKE_CURRENT_BINARY_DIR}/lupi)
-nanobind_add_module(_core NB_SUPPRESS_WARNINGS NOMINSIZE bindings.cpp ../pipeline/classifier_file.cpp)
+nanobind_add_module(_core NB_SUPPRESS_WARNINGS NOMINSIZE bindings.cpp)
 target_link_libraries(_core PRIVATE lupi::learn)
 target_compile_definitions(_core PRIVATE LUPI_VERSION="${PROJECT_VERSION}")
 set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package} INSTALL_RPATH "$ORIGIN")

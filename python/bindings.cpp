@@ -14,9 +14,9 @@
 #include "core/digest.h"
 #include "core/labels.h"
 #include "core/parallel.h"
+#include "learn/classifier_file.h"
 #include "learn/dataset.h"
 #include "learn/method.h"
-#include "pipeline/classifier_file.h"
 
 namespace lupi {
 namespace {

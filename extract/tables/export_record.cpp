@@ -1,7 +1,7 @@
 #include "extract/tables/export_record.h"
 
+#include "core/feature_kinds.h"
 #include "core/json.h"
-#include "extract/tables/feature_kinds.h"
 
 namespace lupi {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "pipeline/classifier_file.h"
+#include "learn/classifier_file.h"
 #include "pipeline/stages/evaluation.h"
 
 namespace lupi {

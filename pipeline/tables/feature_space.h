@@ -7,7 +7,7 @@
 // - Tables with names have the same features if they have the same names, in any order.
 // - Columns without names are known by their position.
 
-#include "pipeline/classifier_file.h"
+#include "learn/classifier_file.h"
 #include "pipeline/sources/source.h"
 
 namespace lupi {

@@ -1,6 +1,6 @@
-#include "pipeline/classifier_file.h"
+#include "learn/classifier_file.h"
 
-#include "extract/tables/feature_kinds.h"
+#include "core/feature_kinds.h"
 
 namespace lupi {
 namespace {
