@@ -1,6 +1,9 @@
 #pragma once
 
+#include <cstddef>
+#include <cstdint>
 #include <optional>
+#include <string_view>
 #include <vector>
 
 #include "core/digest.h"
@@ -24,6 +27,16 @@ struct Interval {
   bool whole() const { return start == 0 && end == 0; }
 };
 
+/// A view of a picture in memory, with 8 bits a channel. It does not own the pixels.
+struct PixelBuffer {
+  const std::uint8_t* data = nullptr;  ///< The top left pixel.
+  int width = 0;
+  int height = 0;
+  int channels = 3;  ///< 1 is grey, 3 is RGB and 4 is RGBA, interleaved.
+  /// From the start of a row to that of the row below it. 0 means that the rows follow each other with no gap.
+  std::ptrdiff_t row_bytes = 0;
+};
+
 /// One thing to extract features from. With the content of its files, this decides the features.
 struct Input {
   InputKind kind = InputKind::image;
@@ -34,6 +47,10 @@ struct Input {
   Interval interval{};
   std::vector<float> poses{};  ///< The people of a still, where one file holds many stills; no file is read then.
   Digest content{};            ///< Of all the above, once it has been hashed.
+
+  // An image in memory has one of these in place of a file. The memory must outlive the extraction.
+  std::optional<PixelBuffer> pixels{};  ///< Gives the features that a PNG of these pixels would.
+  std::string_view encoded{};           ///< The bytes of an image file.
 };
 
 }  // namespace lupi

@@ -36,19 +36,10 @@ cv::Mat network_view(const Picture& picture, const Preprocessing& steps) {
   return shown;
 }
 
-/// The recipe's options for pictures. One that reads whole clips lacks some of them, and gets their defaults.
-Options picture_options_of(const RecipePart& part) {
-  Options options(picture_options());
-  for (const Option& option : picture_options()) {
-    if (part.options.has(option.name)) options.set(option, part.options.text(option.name));
-  }
-  return options;
-}
-
 std::vector<cv::Mat> picture_previews(const RecipePart& part, const Input& input) {
   const std::optional<Preprocessing> steps = network_preprocessing(part);
   std::vector<cv::Mat> previews;
-  for_each_picture(input, picture_options_of(part), kPreviewDecodeSide, [&](const Picture& picture) {
+  for_each_picture(input, picture_options(part), kPreviewDecodeSide, [&](const Picture& picture) {
     cv::Mat shown;
     if (steps) {
       shown = network_view(picture, *steps);

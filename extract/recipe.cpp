@@ -10,6 +10,8 @@
 namespace lupi {
 namespace {
 
+constexpr const char* kWeightsOption = "weights";
+
 std::string resolve_alias(std::string_view name) {
   const std::string lowered = lower(trim(name));
   return lowered == "fc7" ? "vgg16" : lowered;
@@ -47,22 +49,21 @@ RecipePart parse_part(std::string_view text, const fs::path& base) {
   return part;
 }
 
-ExtractorType table_type() {
-  return {
-      .name = "table",
-      .help = "Ready-made features or attributes, as they are",
-      .reads = {InputKind::table},
-      .options = {Option::choice("kind", {"columns", "histogram", "embedding", "recorded"},
-                                 "How to normalise. Unless it is given, an export is as it records, and rows "
-                                 "that sum to 1 are histograms"),
-                  Option::choice("rows", {"auto", "items", "samples"},
-                                 "Whether rows with ids such as cup1#03 are items, or the samples of one"),
-                  Option::choice("match", {"auto", "position", "none"},
-                                 "Whether the columns are the main table's in their order, or other features"),
-                  Option::text("keep", "",
-                               "Columns, as A/B, that are features though they look like row numbers or the label"),
-                  pooling_option()}};
-}
+/// The options that several types of recipe declare, and that are asked of a part whatever its type. Their ranges
+/// and help are given where those types declare them.
+struct CommonOptions {
+  fs::path weights;
+  fs::path vocabulary;
+  std::optional<int> words;
+  Pooling pool = Pooling::automatic;
+
+  void declare(OptionTable& table) {
+    table.path(weights, kWeightsOption, "");
+    table.path(vocabulary, "vocabulary", "");
+    table.integer(words, "words", {}, "");
+    declare_pooling(table, pool);
+  }
+};
 
 /// The options that bear on this kind of input, in one spelling, without files' paths.
 Options effective_options(const RecipePart& part, InputKind kind) {
@@ -77,7 +78,7 @@ Options effective_options(const RecipePart& part, InputKind kind) {
   for (const Option& option : part.type->options) {
     if (option.type == Option::Type::path) effective.clear(option.name);
   }
-  for (const Option& option : options_without_effect(kind)) effective.clear(option.name);
+  for (const std::string& name : options_without_effect(kind)) effective.clear(name);
   return effective;
 }
 
@@ -92,15 +93,24 @@ const std::vector<ExtractorType>& extractor_types() {
     all.push_back(joint_trajectory_type());
     all.push_back(joint_histogram_type());
     all.push_back(pose_pair_type());
-    all.push_back(table_type());
-    all.push_back({"dap",
-                   "A class-attribute table, as predicted for each item from its main view",
-                   1,
-                   {InputKind::table},
-                   {}});
+    std::ranges::move(ready_made_types(), std::back_inserter(all));
     return all;
   }();
   return types;
+}
+
+bool RecipePart::pools(InputKind kind) const {
+  const Pooling pool = parse_options<CommonOptions>(options).pool;
+  return pool == Pooling::mean || (pool == Pooling::automatic && kind == InputKind::video);
+}
+
+bool RecipePart::takes_weights() const { return options.declares(kWeightsOption); }
+fs::path RecipePart::weights_file() const { return parse_options<CommonOptions>(options).weights; }
+fs::path RecipePart::vocabulary_file() const { return parse_options<CommonOptions>(options).vocabulary; }
+std::optional<int> RecipePart::stated_words() const { return parse_options<CommonOptions>(options).words; }
+
+void RecipePart::set_weights_file(const fs::path& file) {
+  options.set(find_named(type->options, kWeightsOption, "option of " + type->name), file.string());
 }
 
 std::string RecipePart::identity(InputKind kind) const {
@@ -109,7 +119,7 @@ std::string RecipePart::identity(InputKind kind) const {
 
 std::string RecipePart::meaning(InputKind kind) const {
   // A frame or a view is a picture like any other, but a picture of optical flow is not.
-  const bool flow = kind == InputKind::video && options.has("input") && options.text("input") == "flow";
+  const bool flow = kind == InputKind::video && picture_options(*this).input == VideoInput::flow;
   const RecipePart on_pictures{.type = type, .options = effective_options(*this, InputKind::image)};
   return on_pictures.to_string() + (flow ? " of flow" : "");
 }

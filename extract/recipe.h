@@ -21,6 +21,7 @@ struct ExtractorType {
   /// Exactly one is set, except for ready-made features. A descriptor is encoded against a vocabulary.
   std::unique_ptr<Extractor> (*make)(const RecipePart&, const ExtractorContext&) = nullptr;
   std::unique_ptr<LocalDescriptor> (*make_descriptor)(const RecipePart&) = nullptr;
+  bool predicts_attributes = false;
 };
 
 const std::vector<ExtractorType>& extractor_types();
@@ -33,6 +34,25 @@ struct RecipePart {
 
   bool reads(InputKind kind) const { return contains(type->reads, kind); }
   bool needs_vocabulary() const { return type->make_descriptor != nullptr; }
+
+  /// Whether its table describes classes by attributes, which are to be predicted for each item from the main view.
+  bool predicts_attributes() const { return type->predicts_attributes; }
+
+  /// Whether the mean of an input's views, frames or rows is its one sample.
+  bool pools(InputKind kind) const;
+
+  /// Whether it is a network, whose weights may come from a file.
+  bool takes_weights() const;
+
+  /// The files that the recipe names. Each is empty if it names none.
+  fs::path weights_file() const;
+  fs::path vocabulary_file() const;
+
+  /// Throws a UsageError unless it takes weights.
+  void set_weights_file(const fs::path& file);
+
+  /// The size of the vocabulary, if the recipe states one.
+  std::optional<int> stated_words() const;
 
   /// The name, the version and every option that bears on this kind of input, except for files' paths.
   std::string identity(InputKind kind) const;

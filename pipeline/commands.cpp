@@ -57,7 +57,7 @@ void predict(const PredictOptions& options, Cache& cache) {
 
 void render(const fs::path& source, const std::string& up, const fs::path& output) {
   Source meshes = scan_source({SourceSpec::Role::main, fs::absolute(source), "meshes"}, {});
-  const Options options = parse_recipe("dsift:up=" + up)[0].options;
+  const PictureOptions options = picture_options(parse_recipe("dsift:up=" + up)[0]);
   for (const Item& item : meshes.items) {
     if (fs::exists(output / item.id))
       fail("{} exists already; choose another folder with -o", (output / item.id).string());

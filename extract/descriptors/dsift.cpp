@@ -19,9 +19,8 @@ constexpr double kLeastContrast = 0.005;
 /// VLFeat's dense SIFT with a flat window, on the image blurred by a sixth of the bin size.
 class DenseSift final : public LocalDescriptor {
  public:
-  explicit DenseSift(Options options) : options_(std::move(options)) {
-    RangeRule::from(options_);  // A malformed range stops the run now, and not at each file.
-  }
+  explicit DenseSift(Options options)
+      : options_(std::move(options)), pictures_(parse_options<PictureOptions>(options_)) {}
 
   Index width() const override { return kSiftWidth; }
 
@@ -29,7 +28,7 @@ class DenseSift final : public LocalDescriptor {
     DescriptorSink& sink = *requests[0].second;
     const int most = options_.integer("size");
     const int least = 4 * bin_size(options_.integer("scales") - 1);
-    for_each_picture(input, options_, most, [&](const Picture& picture) {
+    for_each_picture(input, pictures_, most, [&](const Picture& picture) {
       cv::Mat grey;
       cv::cvtColor(picture.pixels, grey, cv::COLOR_RGB2GRAY);
       const double factor = std::min(1.0, static_cast<double>(most) / std::max(grey.cols, grey.rows));
@@ -64,6 +63,7 @@ class DenseSift final : public LocalDescriptor {
   }
 
   Options options_;
+  PictureOptions pictures_;
 };
 
 }  // namespace
@@ -77,7 +77,7 @@ ExtractorType dsift_type() {
           .help = "A bag of dense SIFT words",
           .version = 2,
           .reads = {InputKind::image, InputKind::video, InputKind::mesh},
-          .options = encoding_options(1) + own + picture_options(),
+          .options = encoding_options(1) + own + declared_options<PictureOptions>(),
           .make_descriptor = [](const RecipePart& part) -> std::unique_ptr<LocalDescriptor> {
             return std::make_unique<DenseSift>(part.options);
           }};

@@ -6,7 +6,6 @@
 #include "extract/descriptors/types.h"
 #include "extract/media/network_input.h"
 #include "extract/media/pictures.h"
-#include "extract/media/value_range.h"
 #include "models/exported.h"
 #include "models/network.h"
 
@@ -55,12 +54,14 @@ Architecture exported_architecture(const Options& options) {
 class NetworkFeatures final : public Extractor {
  public:
   NetworkFeatures(const RecipePart& part, const ExtractorContext& context, Architecture architecture)
-      : architecture_(std::move(architecture)), options_(part.options), context_(context) {
+      : architecture_(std::move(architecture)),
+        options_(part.options),
+        pictures_(picture_options(part)),
+        context_(context) {
     if (!options_.has("weights") && architecture_.weights.repository.empty()) {
       fail<UsageError>("{0} has no published weights to fetch; give yours with {0}:weights=FILE",
                        architecture_.name);
     }
-    RangeRule::from(options_);  // A malformed range stops the run now, and not at each file.
 
     const Digest weights =
         options_.has("weights") ? context.file_digest(options_.text("weights")) : architecture_.weights.digest;
@@ -101,7 +102,7 @@ class NetworkFeatures final : public Extractor {
     };
     for (std::size_t i = 0; i < jobs.size(); ++i) {
       outcomes[i].problem = problem_of([&] {
-        for_each_picture(*jobs[i].input, options_, least_side, [&](const Picture& picture) {
+        for_each_picture(*jobs[i].input, pictures_, least_side, [&](const Picture& picture) {
           append_network_input(picture, steps, pixels);
           owners.push_back(&outcomes[i]);
           if (owners.size() == pictures_per_run()) flush();
@@ -159,6 +160,7 @@ class NetworkFeatures final : public Extractor {
 
   Architecture architecture_;
   Options options_;
+  PictureOptions pictures_;
   ExtractorContext context_;
   std::string identity_;
   bool preprocessing_is_unknown_ = false;
@@ -199,7 +201,7 @@ std::vector<ExtractorType> network_types() {
   const std::vector<InputKind> reads{InputKind::image, InputKind::video, InputKind::mesh};
   const OptionList shared =
       OptionList{Option::choice("precision", {"float32", "bf16", "fp16"}, "The type that the network runs in")} +
-      picture_options();
+      declared_options<PictureOptions>();
   std::vector<ExtractorType> types;
   for (const Architecture& architecture : architectures()) {
     OptionList own{Option::path("weights", "A safetensors file, in place of the published weights")};

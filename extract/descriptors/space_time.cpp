@@ -89,7 +89,7 @@ class SpaceTime final : public LocalDescriptor {
         frames_(options.integer("length")),
         scales_(options.integer("scales")),
         range_text_(options.text("range")),
-        range_(RangeRule::from(options)) {
+        range_(parse_options<RangeRule>(options)) {
     if (cell_ % kTile != 0) fail<UsageError>("cell is '{}', but must be a multiple of {}", cell_, kTile);
     if (2 * cell_ > size_) {
       fail<UsageError>("size={} is too small for cell={}", size_, cell_);
@@ -208,13 +208,12 @@ ExtractorType space_time_type(std::string name, std::string help) {
                        Option::integer("size", "120", 32, 1080, "Frames are scaled to this shorter side"),
                        Option::integer("cell", "8", 4, 64, "Pixels in a cell's side, at the first scale"),
                        Option::integer("length", "3", 1, 32, "Frames in a cell"),
-                       Option::integer("scales", "3", 1, 4, "Scales; each adds the first cell size"),
-                       range_option()};
+                       Option::integer("scales", "3", 1, 4, "Scales; each adds the first cell size")};
   return {.name = std::move(name),
           .help = std::move(help),
           .version = 2,
           .reads = {InputKind::video},
-          .options = encoding_options(3) + own,
+          .options = encoding_options(3) + own + declared_options<RangeRule>(),
           .make_descriptor = make_space_time};
 }
 

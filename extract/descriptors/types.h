@@ -13,6 +13,7 @@ ExtractorType hof_type();
 ExtractorType joint_trajectory_type();
 ExtractorType joint_histogram_type();
 ExtractorType pose_pair_type();
+std::vector<ExtractorType> ready_made_types();
 
 /// How pictures are prepared for this part of a recipe; none if it is no network.
 std::optional<Preprocessing> network_preprocessing(const RecipePart& part);

@@ -62,6 +62,25 @@ Display display_for(const std::vector<LazyRaster>& pages, const ImageRequest& re
   return Display(request.range, [&pages](const RasterVisitor& visit) { std::ranges::for_each(pages, visit); });
 }
 
+cv::Mat copy_of_pixels(const PixelBuffer& buffer) {
+  if (buffer.data == nullptr || buffer.width <= 0 || buffer.height <= 0) fail("the picture has no pixels");
+  if (!contains(std::array{1, 3, 4}, buffer.channels)) {
+    fail("the picture has {} channels, but must have 1 (grey), 3 (RGB) or 4 (RGBA)", buffer.channels);
+  }
+  check_pixels(buffer.width, buffer.height);
+
+  const std::ptrdiff_t packed_bytes = std::ptrdiff_t{buffer.width} * buffer.channels;
+  const std::ptrdiff_t stride = buffer.row_bytes == 0 ? packed_bytes : buffer.row_bytes;
+  if (std::abs(stride) < packed_bytes) {
+    fail("row_bytes is {}, but a row of this picture takes {} bytes", buffer.row_bytes, packed_bytes);
+  }
+
+  cv::Mat copy(buffer.height, buffer.width, CV_8UC(buffer.channels));
+  for (int row = 0; row < buffer.height; ++row)
+    std::copy_n(buffer.data + row * stride, packed_bytes, copy.ptr(row));
+  return copy;
+}
+
 }  // namespace
 
 Raster decode_raster(std::string_view bytes) { return pages_of(bytes, {})[0](); }
@@ -77,6 +96,11 @@ void for_each_page(std::string_view bytes, const ImageRequest& request,
   const std::vector<LazyRaster> pages = pages_of(bytes, request);
   Display display = display_for(pages, request);
   for (const LazyRaster& page : pages) visit(shown(page(), display, request.region));
+}
+
+Picture picture_from_pixels(const PixelBuffer& buffer, const ImageRequest& request) {
+  Display display(request.range);
+  return shown(raster_from_channels(copy_of_pixels(buffer), range_of_bits(8).high), display, request.region);
 }
 
 cv::Mat resized(const cv::Mat& image, cv::Size size) {

@@ -32,6 +32,9 @@ Picture decode_image(std::string_view bytes, const ImageRequest& request = {});
 void for_each_page(std::string_view bytes, const ImageRequest& request,
                    const std::function<void(const Picture&)>& visit);
 
+/// The same for pixels in memory, which are copied. Throws if the buffer's shape is impossible.
+Picture picture_from_pixels(const PixelBuffer& buffer, const ImageRequest& request = {});
+
 /// The first picture of a file, as it is stored.
 Raster decode_raster(std::string_view bytes);
 

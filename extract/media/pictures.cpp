@@ -18,16 +18,6 @@ using PictureVisitor = std::function<void(const Picture&)>;
 constexpr int kFlowSide = 240;
 constexpr int kLargestFrameSide = 720;
 
-OptionList video_options() {
-  return {Option::integer("frames", "5", 1, 256, "For a video: how many frames to sample, evenly"),
-          Option::choice("input", {"rgb", "flow"}, "For a video: the frames, or images of their optical flow")};
-}
-
-OptionList mesh_options() {
-  return {Option::choice("up", {"auto", "x", "y", "z", "-x", "-y", "-z"},
-                         "For a mesh: the axis that points up; auto is z for OFF and STL, y for the rest")};
-}
-
 struct FramePair {
   cv::Mat frame;
   cv::Mat next;
@@ -69,48 +59,40 @@ cv::Mat converted(const cv::Mat& image, cv::ColorConversionCodes code) {
   return result;
 }
 
-void visit_video(const Input& input, const Options& options, const PictureVisitor& visit) {
-  const bool use_flow = options.text("input") == "flow";
+void visit_video(const Input& input, const PictureOptions& options, const PictureVisitor& visit) {
+  const bool use_flow = options.input == VideoInput::flow;
   OpticalFlow flow("dis");
-  for (const auto& [frame, next] :
-       sample_frames(input, RangeRule::from(options), options.integer("frames"), use_flow)) {
+  for (const auto& [frame, next] : sample_frames(input, options.range, options.frames, use_flow)) {
     visit(Picture(use_flow ? flow_image(flow(converted(frame, cv::COLOR_BGR2GRAY),
                                              converted(next.empty() ? frame : next, cv::COLOR_BGR2GRAY)))
                            : converted(frame, cv::COLOR_BGR2RGB)));
   }
 }
 
-}  // namespace
-
-Option pooling_option() {
-  return Option::choice("pool", {"auto", "each", "mean"},
-                        "Whether each view or frame is a sample, or their mean is; auto averages only frames");
-}
-
-OptionList picture_options() {
-  return video_options() + mesh_options() + OptionList{range_option(), pooling_option()};
-}
-
-OptionList options_without_effect(InputKind kind) {
-  OptionList options{pooling_option()};
-  if (kind != InputKind::video) options = options + video_options();
-  if (kind != InputKind::mesh) options = options + mesh_options();
-  if (kind == InputKind::mesh) options.push_back(range_option());
-  return options;
-}
-
-void for_each_picture(const Input& input, const Options& options, int least_side, const PictureVisitor& visit) {
-  if (input.kind == InputKind::video) {
-    visit_video(input, options, visit);
-  } else if (input.kind == InputKind::mesh) {
-    render_views(load_mesh(input.files, options.text("up")), [&](const cv::Mat& view) { visit(Picture(view)); });
+void visit_image(const Input& input, const ImageRequest& request, const PictureVisitor& visit) {
+  if (input.pixels) {
+    visit(picture_from_pixels(*input.pixels, request));
+  } else if (input.files.empty()) {
+    for_each_page(input.encoded, request, visit);
   } else {
-    const ImageRequest request{.region = input.region, .least_side = least_side, .range = RangeRule::from(options)};
     for_each_page(read_file(input.files[0]), request, visit);
   }
 }
 
-int write_pictures(const Input& input, const Options& options, const fs::path& folder) {
+}  // namespace
+
+void for_each_picture(const Input& input, const PictureOptions& options, int least_side,
+                      const PictureVisitor& visit) {
+  if (input.kind == InputKind::video) {
+    visit_video(input, options, visit);
+  } else if (input.kind == InputKind::mesh) {
+    render_views(load_mesh(input.files, options.up), [&](const cv::Mat& view) { visit(Picture(view)); });
+  } else {
+    visit_image(input, {.region = input.region, .least_side = least_side, .range = options.range}, visit);
+  }
+}
+
+int write_pictures(const Input& input, const PictureOptions& options, const fs::path& folder) {
   int count = 0;
   for_each_picture(input, options, 0, [&](const Picture& picture) {
     write_image(folder / fmt::format("view-{:02}.png", count++), picture.pixels);
@@ -119,10 +101,8 @@ int write_pictures(const Input& input, const Options& options, const fs::path& f
 }
 
 std::string thumbnail(const Input& input, int side) {
-  Options options(picture_options());
-  options.set(video_options()[0], "1");
   std::vector<uchar> bytes;
-  for_each_picture(input, options, side, [&](const Picture& picture) {
+  for_each_picture(input, {.frames = 1}, side, [&](const Picture& picture) {
     if (!bytes.empty()) return;
     const double factor = static_cast<double>(side) / std::max(picture.pixels.cols, picture.pixels.rows);
     const cv::Mat small = resized(picture.pixels, scaled_size(picture.pixels.size(), factor, 1, side));

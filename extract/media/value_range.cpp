@@ -84,17 +84,10 @@ ValueRange range_in_use(const cv::Mat& image, const cv::Mat& known) {
   return range;
 }
 
-}  // namespace
-
-Option range_option() {
-  return Option::text("range", "auto",
-                      "The values shown as black and white, as LOW/HIGH; auto finds them for each picture or clip");
-}
-
-RangeRule RangeRule::from(const Options& options) {
-  const std::string text = lower(trim(options.text("range")));
-  if (text == "auto") return {};
-  if (text == "unstretched") return {.unstretched = true};
+RangeRule parse_range_rule(const std::string& spelling) {
+  const std::string text = lower(trim(spelling));
+  if (text == "auto") return {.spelling = spelling};
+  if (text == "unstretched") return {.unstretched = true, .spelling = spelling};
 
   const Strings ends = split(text, '/');
   const auto number = [&](std::size_t i) { return to_number(trim(ends[i])).value_or(std::nan("")); };
@@ -103,7 +96,16 @@ RangeRule RangeRule::from(const Options& options) {
     fail<UsageError>(
         "range is '{}', but must be auto, unstretched, or LOW/HIGH with LOW below HIGH, as in range=0/4095", text);
   }
-  return {.fixed = range};
+  return {.fixed = range, .spelling = spelling};
+}
+
+}  // namespace
+
+void RangeRule::declare(OptionTable& table) {
+  table.custom(
+      Option::text("range", "",
+                   "The values shown as black and white, as LOW/HIGH; auto finds them for each picture or clip"),
+      [this](const std::string& value) { *this = parse_range_rule(value); }, [this] { return spelling; });
 }
 
 ValueRange range_of_type(int depth) {

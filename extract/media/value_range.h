@@ -1,11 +1,9 @@
 #pragma once
 
-#include "core/options.h"
+#include "core/option_table.h"
 #include "extract/media/raster.h"
 
 namespace lupi {
-
-Option range_option();
 
 /// The value of the option `range`. The default finds a range for each picture or clip.
 struct RangeRule {
@@ -13,9 +11,10 @@ struct RangeRule {
   /// Values keep the range that their file states, or that of their type. A clip of 16-bit grey frames is scaled by
   /// `depth_range`.
   bool unstretched = false;
+  std::string spelling = "auto";  ///< As it was given, for cache keys.
 
-  /// Throws a UsageError if the option is malformed.
-  static RangeRule from(const Options& options);
+  /// Parsing throws a UsageError if the option is malformed.
+  void declare(OptionTable& table);
 };
 
 /// The usual range of values of this OpenCV depth: all of an integer's, or 0 to 1.

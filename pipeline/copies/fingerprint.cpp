@@ -91,11 +91,8 @@ Fingerprint Fingerprint::decode(std::string_view bytes) {
 }
 
 Fingerprint fingerprint_of(const Input& input) {
-  const OptionList declared = picture_options();
-  Options options(declared);
-  options.set(find_named(declared, "frames", "option"), std::to_string(kClipParts * kFramesInPart));
   std::vector<cv::Mat> pictures;
-  for_each_picture(input, options, 2 * kThumbnailSide,
+  for_each_picture(input, {.frames = kClipParts * kFramesInPart}, 2 * kThumbnailSide,
                    [&](const Picture& picture) { pictures.push_back(squeezed(picture)); });
 
   const cv::Mat colours = mean_picture(pictures);

@@ -58,7 +58,7 @@ std::vector<DistinctInput> distinct_inputs(const Source& source) {
 }
 
 /// kBlankLook, or a digest of the pixels.
-std::string look_of(const Input& input, const Options& options) {
+std::string look_of(const Input& input, const PictureOptions& options) {
   bool blank = true;
   Hasher pixels;
   for_each_picture(input, options, kLookSide, [&](const Picture& picture) {
@@ -76,19 +76,15 @@ std::string look_of(const Input& input, const Options& options) {
 Strings looks_of(const std::vector<DistinctInput>& inputs, std::size_t most, const Source& source,
                  const Extraction& extraction) {
   const RecipePart& part = source.recipe[0];
-  Options options(picture_options());
-  for (const Option& option : picture_options()) {
-    // The flow of a clip in which nothing moves is rightly blank.
-    if (part.options.has(option.name) && option.name != "input")
-      options.set(option, part.options.text(option.name));
-  }
+  PictureOptions options = picture_options(part);
+  options.input = VideoInput::rgb;  // The flow of a clip in which nothing moves is rightly blank.
   std::vector<const Input*> asked(std::min(most, inputs.size()));
   for (std::size_t i = 0; i < asked.size(); ++i) asked[i] = inputs[i].input;
 
   Strings looks(asked.size());
   extraction.examine(
-      fmt::format("looks v1 {} v{} {}", part.type->name, part.type->version, options.to_string()), asked,
-      [&](const Input& input) { return look_of(input, options); },
+      fmt::format("looks v1 {} v{} {}", part.type->name, part.type->version, spell_options(options).to_string()),
+      asked, [&](const Input& input) { return look_of(input, options); },
       [&](std::size_t i, std::string_view look) { looks[i] = look; });
   return looks;
 }

@@ -1,6 +1,8 @@
 #include "extract/recipe.h"
 
 #include "extract/descriptors/bag_of_words.h"
+#include "extract/media/picture_options.h"
+#include "extract/tables/table_options.h"
 #include "tests/support.h"
 
 namespace lupi {
@@ -23,10 +25,32 @@ std::string identity_of(const RecipePart& part, InputKind kind) {
 
 TEST_CASE("recipes parse, and print back") {
   CHECK(to_string(parse_recipe("FC7:layer=fc6+dsift:words=1e2,step=4")) == "vgg16:layer=fc6+dsift:words=100");
-  CHECK(parse_recipe("resnet18:weights=/a+b/c,d.safetensors,frames=2")[0].options.text("weights") ==
-        "/a+b/c,d.safetensors");
+  CHECK(parse_recipe("resnet18:weights=/a+b/c,d.safetensors,frames=2")[0].weights_file() == "/a+b/c,d.safetensors");
   CHECK_THROWS_WITH(parse_recipe("resnet19"), ContainsSubstring("did you mean 'resnet18'"));
   CHECK_THROWS_WITH(parse_recipe("dsift:word=4"), ContainsSubstring("did you mean 'words'"));
+}
+
+TEST_CASE("a recipe's options are read as typed values") {
+  const auto part = [](const char* recipe) { return parse_recipe(recipe)[0]; };
+  CHECK(part("dsift:vocabulary=/v").vocabulary_file() == "/v");
+  CHECK(part("dsift:words=7").stated_words() == 7);
+  CHECK(part("hof").weights_file().empty());
+  CHECK_FALSE(part("hof").takes_weights());
+  CHECK(part("dap").predicts_attributes());
+  CHECK_FALSE(part("table").predicts_attributes());
+
+  RecipePart network = part("resnet18");
+  network.set_weights_file("/w");
+  CHECK(network.to_string() == "resnet18:weights=/w");
+  CHECK(network.pools(InputKind::video));
+  CHECK_FALSE(network.pools(InputKind::mesh));
+  CHECK(part("table:pool=mean").pools(InputKind::table));
+
+  const TableOptions table = table_options(part("table:keep=a/b,match=none"));
+  CHECK(table.keep == Strings{"a", "b"});
+  CHECK(table.match == TableOptions::Match::none);
+  CHECK(spell_options(picture_options(part("hof:range=0/4095"))).to_string() ==
+        "frames=5,input=rgb,pool=auto,range=0/4095,up=auto");
 }
 
 TEST_CASE("every option that shapes a feature changes its cache key") {

@@ -113,12 +113,12 @@ void read_given(const std::string& bytes) {
 
 /// What lupi itself makes of a picture's pages, after the libraries have decoded them.
 void show_picture(const std::string& bytes) {
-  for_each_picture({.files = {as_file("picture", bytes)}}, Options(picture_options()), 0, [](const Picture&) {});
+  for_each_picture({.files = {as_file("picture", bytes)}}, {}, 0, [](const Picture&) {});
 }
 
 void show_video(const std::string& bytes) {
   const Input input{.kind = InputKind::video, .files = {as_file("video", bytes)}};
-  for_each_picture(input, Options(picture_options()), 0, [](const Picture&) {});
+  for_each_picture(input, {}, 0, [](const Picture&) {});
 }
 
 void read_mesh_text(const std::string& bytes) {
