@@ -108,8 +108,8 @@ class Problem {
   }
 
   Json svm_path() const {
-    const Design samples{doubles("x")};
-    const Binary task(labels(), 1);
+    const DesignMatrix samples{doubles("x")};
+    const BinaryTask task(labels(), 1);
     std::vector<std::pair<HingeProblem, HingeSolution>> path;
     return timed(
         [&] {
@@ -132,9 +132,9 @@ class Problem {
     double objective = 0;
     return timed(
         [&] {
-          const Design samples = Design::with_gram(x);
-          const Twins twins{Design::with_gram(other), all_indices(x.rows())};
-          const HingeProblem problem = svm_plus_problem(samples, twins, Binary(labels(), 1), 1, 1);
+          const DesignMatrix samples = DesignMatrix::with_gram(x);
+          const Twins twins{DesignMatrix::with_gram(other), all_indices(x.rows())};
+          const HingeProblem problem = svm_plus_problem(samples, twins, BinaryTask(labels(), 1), 1, 1);
           objective = primal_objective(problem, solve_hinge(problem, {1e-5}));
         },
         [&] { return objective; });
@@ -142,12 +142,12 @@ class Problem {
 
   Json svm_mmd() const {
     const Features x = floats("x");
-    const Binary task(labels(), 1);
+    const BinaryTask task(labels(), 1);
     const Vector teacher = doubles("teacher");
     Summary summary;
     return timed(
         [&] {
-          const Space space({x, {{FeatureKind::embedding, x.cols()}}}, {.literal = true});
+          const KernelCoordinates space({x, {{FeatureKind::embedding, x.cols()}}}, {.literal = true});
           Vector w = Vector::Zero(space.z().cols());
           summary =
               MmdObjective(space.z(), task.weights, task.y, task.weights, {{Distribution::uniform(teacher)}}, {})
@@ -174,7 +174,7 @@ class Problem {
                    const Matrix x = doubles("x");
                    const Matrix twins = doubles("twins");
                    const Matrix translation = fit_translation(x, twins);
-                   const Binary task(set.labels, 1);
+                   const BinaryTask task(set.labels, 1);
                    const Matrix settings = doubles("settings");
                    double total = 0;
                    for (const auto& row : settings.rowwise()) {

@@ -9,10 +9,9 @@ namespace lupi {
 const std::vector<Method>& methods() {
   static const std::vector<Method> all = [] {
     std::vector<Method> list;
-    for (const auto family : {svm_methods, mmd_methods, lmibpi_methods, student_methods, shared_space_methods,
-                              paired_hinge_methods, ranking_methods, kcca_methods}) {
-      std::ranges::move(family(), std::back_inserter(list));
-    }
+#define LUPI_APPEND_FAMILY(family) std::ranges::move(family(), std::back_inserter(list));
+    LUPI_METHOD_FAMILIES(LUPI_APPEND_FAMILY)
+#undef LUPI_APPEND_FAMILY
     return list;
   }();
   return all;
@@ -42,8 +41,8 @@ Fit train(std::string_view method, const TrainingSet& set, const TrainOptions& o
 
   TrainOptions checked = options;
   checked.grid = checked_grid(found, options.grid);
-  PreparedSet context(set);
-  return found.train(context, checked);
+  PreparedSet prepared(set);
+  return found.train(prepared, checked);
 }
 
 }  // namespace lupi

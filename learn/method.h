@@ -63,9 +63,9 @@ struct SolverTrace {
 struct Method {
   std::string name;
   std::string help;
-  Requirements needs;
-  OptionList options;
-  std::function<Fit(PreparedSet&, const TrainOptions&)> train;
+  Requirements needs{};
+  OptionList options{};
+  std::function<Fit(PreparedSet&, const TrainOptions&)> train{};
   /// Rough seconds of one core for one training, with its default grid.
   double (*seconds)(const ProblemSize&) = nullptr;
   MethodRole role = MethodRole::on_request;

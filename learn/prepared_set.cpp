@@ -31,25 +31,25 @@ PreparedSet::PreparedSet(const TrainingSet& set)
     twin_row_.push_back(set.paired && !set.paired->twins_of[row].empty() ? count++ : -1);
 }
 
-const Space& PreparedSet::main(const SpaceOptions& options) {
+const KernelCoordinates& PreparedSet::main(const CoordinateOptions& options) {
   auto& space = main_[options];
-  if (!space) space = std::make_unique<Space>(set_.main.rows(labelled_), options);
+  if (!space) space = std::make_unique<KernelCoordinates>(set_.main.rows(labelled_), options);
   return *space;
 }
 
-const Space* PreparedSet::twin_space(const SpaceOptions& options) {
+const KernelCoordinates* PreparedSet::twin_coordinates(const CoordinateOptions& options) {
   auto& space = twins_[options];
   if (!space && set_.paired && std::ranges::max(twin_row_) >= 0) {
     std::vector<Indices> lists = take(set_.paired->twins_of, labelled_);
     std::erase_if(lists, [](const Indices& list) { return list.empty(); });
-    space = std::make_unique<Space>(FeatureMatrix{mean_rows(set_.paired->view.x, lists), set_.paired->view.layout},
-                                    options);
+    space = std::make_unique<KernelCoordinates>(
+        FeatureMatrix{mean_rows(set_.paired->view.x, lists), set_.paired->view.layout}, options);
   }
   return space.get();
 }
 
-std::function<Twins(const Indices&)> PreparedSet::twins(const SpaceOptions& options) {
-  const Space* const space = twin_space(options);
+std::function<Twins(const Indices&)> PreparedSet::twins(const CoordinateOptions& options) {
+  const KernelCoordinates* const space = twin_coordinates(options);
   if (space == nullptr && set_.attributes) {
     return
         [this, &basis = main({}), options](const Indices& rows) { return attribute_twins(basis, rows, options); };
@@ -58,12 +58,13 @@ std::function<Twins(const Indices&)> PreparedSet::twins(const SpaceOptions& opti
     Twins twins{{}, indices_where(std::ssize(rows), [&](int i) { return twin_row_[rows[i]] >= 0; })};
     if (twins.of.empty()) return twins;
     const Indices wanted = take(twin_row_, take(rows, twins.of));
-    twins.design = options.as_histograms ? Design{take(space->z(), wanted)} : space->design().rows(wanted);
+    twins.design = options.as_histograms ? DesignMatrix{take(space->z(), wanted)} : space->design().rows(wanted);
     return twins;
   };
 }
 
-Twins PreparedSet::attribute_twins(const Space& main, const Indices& rows, const SpaceOptions& options) const {
+Twins PreparedSet::attribute_twins(const KernelCoordinates& main, const Indices& rows,
+                                   const CoordinateOptions& options) const {
   const ClassAttributes& attributes = set_.attributes.value();
   Twins twins;
   Indices described;
@@ -80,7 +81,7 @@ Twins PreparedSet::attribute_twins(const Space& main, const Indices& rows, const
     values = take(values, Random(labelled_.size() + groups_[rows[0]]).sample(all_indices(values.rows()), SIZE_MAX));
   const FeatureKind kind =
       options.as_histograms && values.minCoeff() >= 0 ? FeatureKind::histogram : FeatureKind::coordinates;
-  twins.design = Space({values, {{kind, values.cols()}}}, options).design();
+  twins.design = KernelCoordinates({values, {{kind, values.cols()}}}, options).design();
   return twins;
 }
 

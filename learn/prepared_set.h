@@ -3,13 +3,13 @@
 #include <map>
 #include <memory>
 
-#include "learn/space.h"
+#include "learn/coordinates.h"
 
 namespace lupi {
 
 /// The privileged view of those among some samples that have one.
 struct Twins {
-  Design design;
+  DesignMatrix design;
   Indices of;  ///< For each row, the sample's position among those asked for.
 };
 
@@ -26,29 +26,29 @@ class PreparedSet {
   const Indices& labels() const { return labels_; }
   const Indices& groups() const { return groups_; }
 
-  const Space& main(const SpaceOptions& options);
+  const KernelCoordinates& main(const CoordinateOptions& options);
 
   /// Of the labelled samples' twins, the mean where one has several. Null if there are none, or only class
   /// attributes.
-  const Space* twin_space(const SpaceOptions& options);
+  const KernelCoordinates* twin_coordinates(const CoordinateOptions& options);
 
   /// The twins of some samples, derived from their labels alone if the set has class attributes.
   /// Any thread may call the result.
-  std::function<Twins(const Indices&)> twins(const SpaceOptions& options);
+  std::function<Twins(const Indices&)> twins(const CoordinateOptions& options);
 
   /// All twins of some samples as a collection, under those samples' labels. Any thread may call it.
   Unpaired twin_collection(const Indices& rows) const;
 
  private:
-  Twins attribute_twins(const Space& main, const Indices& rows, const SpaceOptions& options) const;
+  Twins attribute_twins(const KernelCoordinates& main, const Indices& rows, const CoordinateOptions& options) const;
 
   const TrainingSet& set_;
   Indices labelled_;
   Indices labels_;
   Indices groups_;
   Indices twin_row_;  ///< For each sample, its row in the twins' space, or -1.
-  std::map<SpaceOptions, std::unique_ptr<Space>> main_;
-  std::map<SpaceOptions, std::unique_ptr<Space>> twins_;
+  std::map<CoordinateOptions, std::unique_ptr<KernelCoordinates>> main_;
+  std::map<CoordinateOptions, std::unique_ptr<KernelCoordinates>> twins_;
 };
 
 }  // namespace lupi

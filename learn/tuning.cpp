@@ -67,7 +67,7 @@ void validate(const Trainer& trainer, const std::vector<Options>& settings, cons
   std::vector<Matrix> scores(settings.size(), Matrix(labels.size(), classes));
   parallel_for(folds.all.size(), [&](std::size_t f) {
     const Fold& fold = folds.all[f];
-    const Path path = trainer.fit(fold.train, settings, false);
+    const ModelPath path = trainer.fit(fold.train, settings, false);
     const Matrix z = coordinates(trainer, fold.held_out);
     for (std::size_t s = 0; s < settings.size(); ++s)
       scores[s].middleRows(fold.first, z.rows()) = path.models[s].scores(z);
@@ -81,25 +81,25 @@ void validate(const Trainer& trainer, const std::vector<Options>& settings, cons
   }
 }
 
-Fit tune(PreparedSet& context, const TrainOptions& options, const OptionList& declared, const MakeTrainer& make) {
+Fit tune(PreparedSet& prepared, const TrainOptions& options, const OptionList& declared, const MakeTrainer& make) {
   std::vector<Options> all_choices{Options(declared)};
   for (const Option& option : declared) {
     if (!option.choices.empty() && options.grid.contains(option.name))
       all_choices = crossed(all_choices, option, options.grid.at(option.name));
   }
-  const Folds folds = tuning_folds(context, options);
+  const Folds folds = tuning_folds(prepared, options);
   std::vector<Trainer> trainers;
   Candidate best;
   for (const Options& choices : all_choices) {
-    const Trainer& trainer = trainers.emplace_back(make(context, choices));
+    const Trainer& trainer = trainers.emplace_back(make(prepared, choices));
     const auto [settings, fallback] = settings_of(trainer, choices, declared, options.grid);
     if (trainers.size() == 1) best.setting = fallback;
-    if (!folds.all.empty()) validate(trainer, settings, folds, context.classes(), trainers.size() - 1, best);
+    if (!folds.all.empty()) validate(trainer, settings, folds, prepared.classes(), trainers.size() - 1, best);
   }
 
   const Trainer& trainer = trainers[best.trainer];
-  const Path path = trainer.fit(all_indices(std::ssize(context.labels())), {best.setting}, true);
-  const Linear& linear = path.models[0];
+  const ModelPath path = trainer.fit(all_indices(std::ssize(prepared.labels())), {best.setting}, true);
+  const LinearModel& linear = path.models[0];
   const Index width = trainer.main->z().cols();
   Fit fit{trainer.main->lift({linear.weights.topRows(width), linear.bias}), "", best.accuracy, path.converged,
           best.held_out};
@@ -116,15 +116,15 @@ Fit tune(PreparedSet& context, const TrainOptions& options, const OptionList& de
 
 }  // namespace
 
-Folds tuning_folds(const PreparedSet& context, const TrainOptions& options) {
+Folds tuning_folds(const PreparedSet& prepared, const TrainOptions& options) {
   Random random(options.seed, 5);
-  const Indices samples = sample_evenly(context.labels(), kMostTuningSamples, random);
-  const Indices labels = take(context.labels(), samples);
+  const Indices samples = sample_evenly(prepared.labels(), kMostTuningSamples, random);
+  const Indices labels = take(prepared.labels(), samples);
   // With few labels, a fold holds one sample of every class, so that the rest stay balanced.
-  const int count = std::min(static_cast<int>(class_counts(labels, context.classes()).maxCoeff()), options.folds);
+  const int count = std::min(static_cast<int>(class_counts(labels, prepared.classes()).maxCoeff()), options.folds);
   Folds folds;
   for (int repeat = 0; repeat < options.fold_repeats && count > 1; ++repeat) {
-    for (const Indices& held_out : make_folds(labels, take(context.groups(), samples), count, random.bits())) {
+    for (const Indices& held_out : make_folds(labels, take(prepared.groups(), samples), count, random.bits())) {
       Fold& fold = folds.all.emplace_back(Indices(), take(samples, held_out), std::ssize(folds.labels));
       std::ranges::set_difference(samples, fold.held_out, std::back_inserter(fold.train));
       std::ranges::copy(take(labels, held_out), std::back_inserter(folds.labels));
@@ -135,9 +135,9 @@ Folds tuning_folds(const PreparedSet& context, const TrainOptions& options) {
 
 Method tuned_method(Method method, MakeTrainer make) {
   method.options = method.options + space_options();
-  method.train = [declared = method.options, make = std::move(make)](PreparedSet& context,
+  method.train = [declared = method.options, make = std::move(make)](PreparedSet& prepared,
                                                                      const TrainOptions& options) {
-    return tune(context, options, declared, make);
+    return tune(prepared, options, declared, make);
   };
   return method;
 }
@@ -148,7 +148,7 @@ OptionList space_options() {
                          "literal leaves features as the papers do: not centred, and no roots")};
 }
 
-SpaceOptions space_of(const Options& choices) {
+CoordinateOptions space_of(const Options& choices) {
   return {kernel_named(choices.text("kernel")), choices.text("scale") == "literal"};
 }
 

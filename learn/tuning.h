@@ -18,24 +18,25 @@ struct Folds {
 };
 
 /// The folds that every method tunes on: of a sample if there are many labels, and none if there are too few.
-Folds tuning_folds(const PreparedSet& context, const TrainOptions& options);
+Folds tuning_folds(const PreparedSet& prepared, const TrainOptions& options);
 
 /// Linear models for a list of settings, and whether every solver converged.
-struct Path {
-  std::vector<Linear> models;
+struct ModelPath {
+  std::vector<LinearModel> models;
   bool converged = true;
 };
 
 /// A method that is linear in some coordinates, set up for one training set.
 struct Trainer {
-  const Space* main = nullptr;
-  const Space* twins = nullptr;  ///< For the two-view bounds, whose weights go on below the main view's.
+  const KernelCoordinates* main = nullptr;
+  const KernelCoordinates* twins =
+      nullptr;  ///< For the two-view bounds, whose weights go on below the main view's.
 
   /// Numeric settings to search, the one to change fastest last. Each list has the default in its middle.
   std::vector<std::pair<std::string, std::vector<double>>> grid{};
 
   /// Fits the given samples. `last` is set for the fit that is kept. Several threads may call it at once.
-  std::function<Path(const Indices& rows, const std::vector<Options>& settings, bool last)> fit{};
+  std::function<ModelPath(const Indices& rows, const std::vector<Options>& settings, bool last)> fit{};
 };
 
 /// `choices` has the values of the options that are not numbers, such as the kernel.
@@ -47,7 +48,7 @@ Method tuned_method(Method method, MakeTrainer make);
 
 /// The kernel and the scale, which every tuned method has.
 OptionList space_options();
-SpaceOptions space_of(const Options& choices);
+CoordinateOptions space_of(const Options& choices);
 
 Option cost_option(std::string name, std::string help);
 

@@ -30,14 +30,15 @@ Matrix matrix_from(const Json& json) {
 std::vector<double> as_list(const Vector& vector) { return {vector.begin(), vector.end()}; }
 
 Json hinge(const Json& request) {
-  const Design samples = Design::with_gram(matrix_from(request["x"]));
-  const Twins twins{Design::with_gram(matrix_from(request["twins"])), all_indices(std::ssize(request["twins"]))};
-  const Binary task(request["labels"].get<Indices>(), 1);
+  const DesignMatrix samples = DesignMatrix::with_gram(matrix_from(request["x"]));
+  const Twins twins{DesignMatrix::with_gram(matrix_from(request["twins"])),
+                    all_indices(std::ssize(request["twins"]))};
+  const BinaryTask task(request["labels"].get<Indices>(), 1);
   const double cost = request["C"];
   const double second = request["second"];
   const Vector teacher = vector_from(request["teacher"]);
   const Vector unknown = Vector::Constant(task.y.size(), std::nan(""));
-  const Twins deviations{Design::with_gram(1 - teacher.head(std::ssize(twins.of)).array()), twins.of};
+  const Twins deviations{DesignMatrix::with_gram(1 - teacher.head(std::ssize(twins.of)).array()), twins.of};
   const std::map<std::string, HingeProblem> problems{
       {"svm", svm_problem(samples, task, cost)},
       {"svm-adaptive", adaptive_problem(samples, task, cost, vector_from(request["source"]))},

@@ -6,12 +6,12 @@
 namespace lupi {
 
 /// One class against the rest.
-struct Binary {
+struct BinaryTask {
   int positive = 1;
   Vector y;        ///< +1 or -1.
   Vector weights;  ///< With a mean of 1; the two sides weigh the same.
 
-  Binary(const Indices& labels, int positive_class);
+  BinaryTask(const Indices& labels, int positive_class);
   bool has_both_sides() const { return y.size() > 0 && y.minCoeff() < y.maxCoeff(); }
 };
 
@@ -25,8 +25,8 @@ struct Hyperplane {
 
 /// Runs a binary learner, which returns a hyperplane for each setting, once for each class; once in all for two
 /// classes.
-Path one_vs_rest(const Indices& labels, int classes,
-                 const std::function<std::vector<Hyperplane>(const Binary&)>& learn);
+ModelPath one_vs_rest(const Indices& labels, int classes,
+                      const std::function<std::vector<Hyperplane>(const BinaryTask&)>& learn);
 
 /// Solves a problem for each setting, each from the solution of the one before.
 std::vector<HingeSolution> solve_path(const std::vector<Options>& settings,
@@ -36,21 +36,22 @@ std::vector<HingeSolution> solve_path(const std::vector<Options>& settings,
 std::vector<Hyperplane> main_hyperplanes(const std::vector<HingeSolution>& solutions);
 
 /// The terms cost * weight_i * hinge(y_i s[first + i]).
-void add_hinges(HingeProblem& problem, const Binary& task, double cost, int first = 0);
+void add_hinges(HingeProblem& problem, const BinaryTask& task, double cost, int first = 0);
 
 /// (1/2) |w|^2 + C sum weight_i hinge(y_i f(x_i))
-HingeProblem svm_problem(const Design& samples, const Binary& task, double cost);
-Hyperplane fit_svm(const Design& samples, const Binary& task, double cost);
-Path svm_path(const Design& samples, const Indices& labels, int classes, const std::vector<Options>& settings);
+HingeProblem svm_problem(const DesignMatrix& samples, const BinaryTask& task, double cost);
+Hyperplane fit_svm(const DesignMatrix& samples, const BinaryTask& task, double cost);
+ModelPath svm_path(const DesignMatrix& samples, const Indices& labels, int classes,
+                   const std::vector<Options>& settings);
 
 /// For the two-view bounds: the twins' space, or an error if a labelled sample has no twin.
-const Space& twins_of_every_sample(PreparedSet& context, const SpaceOptions& options);
+const KernelCoordinates& twins_of_every_sample(PreparedSet& prepared, const CoordinateOptions& options);
 
 /// The mean of two views' decision functions, on their coordinates side by side.
 Hyperplane mean_of_views(const Hyperplane& main, const Hyperplane& twin);
 
 /// The default values of an SVM's C, for coordinates of unit spread.
-std::vector<double> svm_costs(const PreparedSet& context);
+std::vector<double> svm_costs(const PreparedSet& prepared);
 
 /// The C of the SVM that serves as a teacher.
 Option teacher_cost_option();

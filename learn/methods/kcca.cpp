@@ -10,16 +10,16 @@ namespace {
 struct Projected {
   Matrix projection;
   RowVector mean;
-  Design samples;
+  DesignMatrix samples;
 
   Projected(const Matrix& z, Matrix by) : projection(std::move(by)), mean(z.colwise().mean()) {
     const Matrix variates = product(z.rowwise() - mean, projection);
     const double spread = std::max(variates.norm() / std::sqrt(z.rows()), 1e-100);
     projection /= spread;
-    samples = Design::with_gram(variates / spread);
+    samples = DesignMatrix::with_gram(variates / spread);
   }
 
-  std::vector<Hyperplane> svms(const Binary& task, const std::vector<Options>& settings) const {
+  std::vector<Hyperplane> svms(const BinaryTask& task, const std::vector<Options>& settings) const {
     auto planes = main_hyperplanes(solve_path(
         settings, [&](const Options& setting) { return svm_problem(samples, task, setting.number("C")); }));
     for (Hyperplane& plane : planes) {
@@ -31,37 +31,37 @@ struct Projected {
 };
 
 /// For settings that share their ridge.
-Path fit_kcca(const Matrix& z, const Twins& twins, const Indices& labels, int classes,
-              const std::vector<Options>& settings, bool both_views) {
+ModelPath fit_kcca(const Matrix& z, const Twins& twins, const Indices& labels, int classes,
+                   const std::vector<Options>& settings, bool both_views) {
   const double ridge = settings[0].number("ridge");
   const Matrix paired = take(z, twins.of);
   const Projected main(z, twins.of.size() > 1 ? canonical_projection(paired, twins.design.z, ridge)
                                               : Matrix::Identity(z.cols(), z.cols()));
   std::optional<Projected> other;
   if (both_views) other.emplace(twins.design.z, canonical_projection(twins.design.z, paired, ridge));
-  return one_vs_rest(labels, classes, [&](const Binary& task) {
+  return one_vs_rest(labels, classes, [&](const BinaryTask& task) {
     std::vector<Hyperplane> planes = main.svms(task, settings);
     if (other) std::ranges::transform(planes, other->svms(task, settings), planes.begin(), mean_of_views);
     return planes;
   });
 }
 
-Trainer kcca_trainer(PreparedSet& context, const Options& choices, bool both_views) {
-  const SpaceOptions options = space_of(choices);
-  const Space& space = context.main(options);
+Trainer kcca_trainer(PreparedSet& prepared, const Options& choices, bool both_views) {
+  const CoordinateOptions options = space_of(choices);
+  const KernelCoordinates& space = prepared.main(options);
   return {&space,
-          both_views ? &twins_of_every_sample(context, options) : nullptr,
-          {{"ridge", {1e-3, 1e-2, 1e-1}}, {"C", svm_costs(context)}},
-          [&, both_views, twins_of = context.twins(options)](const Indices& rows,
-                                                             const std::vector<Options>& settings, bool) {
+          both_views ? &twins_of_every_sample(prepared, options) : nullptr,
+          {{"ridge", {1e-3, 1e-2, 1e-1}}, {"C", svm_costs(prepared)}},
+          [&, both_views, twins_of = prepared.twins(options)](const Indices& rows,
+                                                              const std::vector<Options>& settings, bool) {
             const Twins twins = twins_of(rows);
-            Path path;
+            ModelPath path;
             for (auto first = settings.begin(); first != settings.end();) {
               const auto last = std::find_if(first, settings.end(), [&](const Options& one) {
                 return one.text("ridge") != first->text("ridge");
               });
-              const Path part = fit_kcca(take(space.z(), rows), twins, take(context.labels(), rows),
-                                         context.classes(), {first, last}, both_views);
+              const ModelPath part = fit_kcca(take(space.z(), rows), twins, take(prepared.labels(), rows),
+                                              prepared.classes(), {first, last}, both_views);
               path.models.insert(path.models.end(), part.models.begin(), part.models.end());
               path.converged = path.converged && part.converged;
               first = last;
@@ -91,7 +91,7 @@ std::vector<Method> kcca_methods() {
     return hinge_seconds(size, 20) + 1e-8 * std::pow(std::min(size.labelled, size.width), 3);
   };
   const auto make = [](bool both) {
-    return [=](PreparedSet& context, const Options& choices) { return kcca_trainer(context, choices, both); };
+    return [=](PreparedSet& prepared, const Options& choices) { return kcca_trainer(prepared, choices, both); };
   };
   return {tuned_method({"kcca",
                         "SVMs on both views' canonical variates, averaged",

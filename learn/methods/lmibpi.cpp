@@ -18,12 +18,12 @@ BottleneckSettings bottleneck_settings(const Options& setting) {
 
 /// A beta at which the columns of A differ by about 0.1. There they are nearly equal, and only C / sqrt(beta)
 /// matters. C is then a multiple of the least at which w is not zero.
-std::pair<double, double> beta_and_least_cost(const Matrix& x, const PreparedSet& context) {
+std::pair<double, double> beta_and_least_cost(const Matrix& x, const PreparedSet& prepared) {
   const Matrix none;
   double separation = 0;
-  for (int c = 0; c < context.classes(); ++c) {
-    const Binary task(context.labels(), c);
-    separation += Bottleneck(x, none, none, task.y, task.weights).separation() / context.classes();
+  for (int c = 0; c < prepared.classes(); ++c) {
+    const BinaryTask task(prepared.labels(), c);
+    separation += Bottleneck(x, none, none, task.y, task.weights).separation() / prepared.classes();
   }
   const double beta = 2e-4 * separation * separation;
   return {beta, std::sqrt(2 * beta) / separation};
@@ -76,38 +76,38 @@ std::vector<Hyperplane> bottleneck_path(const Bottleneck& problem, const std::ve
   return planes;
 }
 
-SpaceOptions histogram_space(const Options& choices) {
-  SpaceOptions options = space_of(choices);
+CoordinateOptions histogram_space(const Options& choices) {
+  CoordinateOptions options = space_of(choices);
   options.as_histograms = true;
   return options;
 }
 
-Trainer lmibpi_trainer(PreparedSet& context, const Options& choices, Views views) {
-  const SpaceOptions options = histogram_space(choices);
-  Trainer trainer{&context.main(options)};
+Trainer lmibpi_trainer(PreparedSet& prepared, const Options& choices, Views views) {
+  const CoordinateOptions options = histogram_space(choices);
+  Trainer trainer{&prepared.main(options)};
   auto x = std::make_shared<Matrix>(trainer.main->z());
   if (views == Views::both) {  // One histogram from the two, each with half of the mass.
-    trainer.twins = &twins_of_every_sample(context, options);
+    trainer.twins = &twins_of_every_sample(prepared, options);
     x->resize(x->rows(), x->cols() + trainer.twins->z().cols());
     *x << trainer.main->z() / 2, trainer.twins->z() / 2;
   }
-  const auto [beta, least] = beta_and_least_cost(*x, context);
+  const auto [beta, least] = beta_and_least_cost(*x, prepared);
   trainer.grid = {{"beta", {beta}}, {"C", {2 * least, 4 * least, 8 * least, 16 * least, 48 * least}}};
   if (views == Views::privileged) trainer.grid.emplace_back("gamma", std::vector{0.1, 0.5});
 
   const auto twins_of =
-      views == Views::privileged ? context.twins(options) : [](const Indices&) { return Twins(); };
-  trainer.fit = [&context, x, twins_of, views](const Indices& rows, const std::vector<Options>& settings,
-                                               bool last) {
+      views == Views::privileged ? prepared.twins(options) : [](const Indices&) { return Twins(); };
+  trainer.fit = [&prepared, x, twins_of, views](const Indices& rows, const std::vector<Options>& settings,
+                                                bool last) {
     const Matrix samples = take(*x, rows);
     const Twins twins = twins_of(rows);
     const Matrix translation =
         twins.of.empty() ? Matrix() : fit_translation(take(samples, twins.of), twins.design.z);
-    Path path = one_vs_rest(take(context.labels(), rows), context.classes(), [&](const Binary& task) {
+    ModelPath path = one_vs_rest(take(prepared.labels(), rows), prepared.classes(), [&](const BinaryTask& task) {
       return bottleneck_path(Bottleneck(samples, twins.design.z, translation, task.y, task.weights), settings,
                              last);
     });
-    for (Linear& model : path.models) model.weights *= views == Views::both ? 0.5 : 1;
+    for (LinearModel& model : path.models) model.weights *= views == Views::both ? 0.5 : 1;
     return path;
   };
   return trainer;
@@ -132,23 +132,23 @@ Method lmibpi_method(std::string name, std::string help, Requirements needs, Vie
   };
   return tuned_method(
       {std::move(name), std::move(help), needs, options, {}, seconds},
-      [views](PreparedSet& context, const Options& choices) { return lmibpi_trainer(context, choices, views); });
+      [views](PreparedSet& prepared, const Options& choices) { return lmibpi_trainer(prepared, choices, views); });
 }
 
 /// The paper's solver at work: the accuracy after each round, a row for each number of rows m. Empty where the
 /// histograms are so wide that it would take more than seconds.
 Matrix falm_accuracy_by_round(const TrainingSet& set, const Features& test, const Indices& test_labels) {
   const Indices row_counts{2, 10, 50};
-  PreparedSet context(set);
-  const SpaceOptions options{.as_histograms = true};
-  const Space& space = context.main(options);
-  const Twins twins = context.twins(options)(all_indices(space.z().rows()));
+  PreparedSet prepared(set);
+  const CoordinateOptions options{.as_histograms = true};
+  const KernelCoordinates& space = prepared.main(options);
+  const Twins twins = prepared.twins(options)(all_indices(space.z().rows()));
   if (space.z().cols() * std::max<Index>(twins.design.z.cols(), 100) > 500'000) return {};
   const Matrix translation =
       twins.of.empty() ? Matrix() : fit_translation(take(space.z(), twins.of), twins.design.z);
-  const Binary task(context.labels(), 1);
+  const BinaryTask task(prepared.labels(), 1);
   const Bottleneck problem(space.z(), twins.design.z, translation, task.y, task.weights);
-  const auto [beta, least] = beta_and_least_cost(space.z(), context);
+  const auto [beta, least] = beta_and_least_cost(space.z(), prepared);
   const BottleneckSettings settings{8 * least, beta};
   const Matrix z = space.project(test);
 

@@ -8,14 +8,14 @@ namespace {
 using Settings = std::vector<Options>;
 
 /// The same task on the samples that have twins.
-Binary task_of_twins(const Twins& twins, const Binary& task) {
-  Binary own = task;
+BinaryTask task_of_twins(const Twins& twins, const BinaryTask& task) {
+  BinaryTask own = task;
   own.y = take(task.y, twins.of);
   own.weights = take(task.weights, twins.of);
   return own;
 }
 
-HingeProblem two_svms(const Design& samples, const Twins& twins, const Binary& task, double cost) {
+HingeProblem two_svms(const DesignMatrix& samples, const Twins& twins, const BinaryTask& task, double cost) {
   HingeProblem problem = svm_problem(samples, task, cost);
   if (twins.of.empty()) return problem;
   problem.blocks.push_back({&twins.design});
@@ -23,33 +23,33 @@ HingeProblem two_svms(const Design& samples, const Twins& twins, const Binary& t
   return problem;
 }
 
-Trainer svm_plus_trainer(PreparedSet& context, const Options& choices) {
+Trainer svm_plus_trainer(PreparedSet& prepared, const Options& choices) {
   return paired_trainer(
-      context, choices, {{"C*", {0.1, 10, 1000}}, {"C", {0.6, 2, 6, 20, 60}}},
-      [](const Design& samples, const Twins& twins, const Binary& task, const Settings& settings) {
+      prepared, choices, {{"C*", {0.1, 10, 1000}}, {"C", {0.6, 2, 6, 20, 60}}},
+      [](const DesignMatrix& samples, const Twins& twins, const BinaryTask& task, const Settings& settings) {
         return main_hyperplanes(solve_path(settings, [&](const Options& setting) {
           return svm_plus_problem(samples, twins, task, setting.number("C"), setting.number("C*"));
         }));
       });
 }
 
-Trainer dsvm_plus_trainer(PreparedSet& context, const Options& choices) {
+Trainer dsvm_plus_trainer(PreparedSet& prepared, const Options& choices) {
   return paired_trainer(
-      context, choices, {{"teacher-C", {1}}, {"C*", {0.1, 10, 1000}}, {"C", {0.6, 2, 6, 20, 60}}},
-      [](const Design& samples, const Twins& twins, const Binary& task, const Settings& settings) {
+      prepared, choices, {{"teacher-C", {1}}, {"C*", {0.1, 10, 1000}}, {"C", {0.6, 2, 6, 20, 60}}},
+      [](const DesignMatrix& samples, const Twins& twins, const BinaryTask& task, const Settings& settings) {
         TeacherCache teacher(twins, task);
         Twins deviations{{}, twins.of};
         return main_hyperplanes(solve_path(settings, [&](const Options& setting) {
-          deviations.design = Design::with_gram(1 - teacher.margins(setting).array());
+          deviations.design = DesignMatrix::with_gram(1 - teacher.margins(setting).array());
           return svm_plus_problem(samples, deviations, task, setting.number("C"), setting.number("C*"));
         }));
       });
 }
 
-Trainer margin_transfer_trainer(PreparedSet& context, const Options& choices) {
+Trainer margin_transfer_trainer(PreparedSet& prepared, const Options& choices) {
   return paired_trainer(
-      context, choices, {{"teacher-C", {0.1, 1, 10}}, {"C", svm_costs(context)}},
-      [](const Design& samples, const Twins& twins, const Binary& task, const Settings& settings) {
+      prepared, choices, {{"teacher-C", {0.1, 1, 10}}, {"C", svm_costs(prepared)}},
+      [](const DesignMatrix& samples, const Twins& twins, const BinaryTask& task, const Settings& settings) {
         TeacherCache teacher(twins, task);
         return main_hyperplanes(solve_path(settings, [&](const Options& setting) {
           return margin_transfer_problem(samples, twins, task, setting.number("C"), teacher.margins(setting));
@@ -57,10 +57,10 @@ Trainer margin_transfer_trainer(PreparedSet& context, const Options& choices) {
       });
 }
 
-Trainer svm_2k_trainer(PreparedSet& context, const Options& choices, bool both_views) {
+Trainer svm_2k_trainer(PreparedSet& prepared, const Options& choices, bool both_views) {
   Trainer trainer = paired_trainer(
-      context, choices, {{"D", {0.03, 0.3, 3}}, {"C", svm_costs(context)}},
-      [=](const Design& samples, const Twins& twins, const Binary& task, const Settings& settings) {
+      prepared, choices, {{"D", {0.03, 0.3, 3}}, {"C", svm_costs(prepared)}},
+      [=](const DesignMatrix& samples, const Twins& twins, const BinaryTask& task, const Settings& settings) {
         const std::vector<HingeSolution> solutions = solve_path(settings, [&](const Options& setting) {
           return svm_2k_problem(samples, twins, task, setting.number("C"), setting.number("D"),
                                 setting.number("epsilon"));
@@ -70,14 +70,14 @@ Trainer svm_2k_trainer(PreparedSet& context, const Options& choices, bool both_v
           planes[s] = mean_of_views(planes[s], {solutions[s].weights[1], solutions[s].biases[1]});
         return planes;
       });
-  if (both_views) trainer.twins = &twins_of_every_sample(context, space_of(choices));
+  if (both_views) trainer.twins = &twins_of_every_sample(prepared, space_of(choices));
   return trainer;
 }
 
-Trainer lir_trainer(PreparedSet& context, const Options& choices) {
+Trainer lir_trainer(PreparedSet& prepared, const Options& choices) {
   return paired_trainer(
-      context, choices, {{"D", {0.03, 0.3, 3}}, {"C", svm_costs(context)}},
-      [](const Design& samples, const Twins& twins, const Binary& task, const Settings& settings) {
+      prepared, choices, {{"D", {0.03, 0.3, 3}}, {"C", svm_costs(prepared)}},
+      [](const DesignMatrix& samples, const Twins& twins, const BinaryTask& task, const Settings& settings) {
         return main_hyperplanes(solve_path(settings, [&](const Options& setting) {
           return lir_problem(samples, twins, task, setting.number("C"), setting.number("D"));
         }));
@@ -86,7 +86,7 @@ Trainer lir_trainer(PreparedSet& context, const Options& choices) {
 
 }  // namespace
 
-HingeProblem svm_plus_problem(const Design& samples, const Twins& twins, const Binary& task, double cost,
+HingeProblem svm_plus_problem(const DesignMatrix& samples, const Twins& twins, const BinaryTask& task, double cost,
                               double twin_penalty) {
   HingeProblem problem = svm_problem(samples, task, cost);
   problem.blocks[0].penalty = 2;
@@ -102,15 +102,15 @@ HingeProblem svm_plus_problem(const Design& samples, const Twins& twins, const B
   return problem;
 }
 
-HingeProblem margin_transfer_problem(const Design& samples, const Twins& twins, const Binary& task, double cost,
-                                     const Vector& teacher_margins) {
+HingeProblem margin_transfer_problem(const DesignMatrix& samples, const Twins& twins, const BinaryTask& task,
+                                     double cost, const Vector& teacher_margins) {
   HingeProblem problem = svm_problem(samples, task, cost);
   for (Index t = 0; t < teacher_margins.size(); ++t)
     problem.terms[twins.of[t]].margin = std::max(teacher_margins[t], 0.1);
   return problem;
 }
 
-HingeProblem svm_2k_problem(const Design& samples, const Twins& twins, const Binary& task, double cost,
+HingeProblem svm_2k_problem(const DesignMatrix& samples, const Twins& twins, const BinaryTask& task, double cost,
                             double coupling, double epsilon) {
   HingeProblem problem = two_svms(samples, twins, task, cost);
   int twin = static_cast<int>(samples.z.rows());
@@ -122,7 +122,7 @@ HingeProblem svm_2k_problem(const Design& samples, const Twins& twins, const Bin
   return problem;
 }
 
-HingeProblem lir_problem(const Design& samples, const Twins& twins, const Binary& task, double cost,
+HingeProblem lir_problem(const DesignMatrix& samples, const Twins& twins, const BinaryTask& task, double cost,
                          double coupling) {
   HingeProblem problem = two_svms(samples, twins, task, cost);
   int twin = static_cast<int>(samples.z.rows());
@@ -131,22 +131,22 @@ HingeProblem lir_problem(const Design& samples, const Twins& twins, const Binary
   return problem;
 }
 
-Vector teacher_margins(const Twins& twins, const Binary& task, double cost) {
-  const Binary own = task_of_twins(twins, task);
+Vector teacher_margins(const Twins& twins, const BinaryTask& task, double cost) {
+  const BinaryTask own = task_of_twins(twins, task);
   if (!own.has_both_sides()) return Vector::Ones(own.y.size());
   return own.y.cwiseProduct(fit_svm(twins.design, own, cost)(twins.design.z));
 }
 
-Trainer paired_trainer(PreparedSet& context, const Options& choices, decltype(Trainer::grid) grid,
+Trainer paired_trainer(PreparedSet& prepared, const Options& choices, decltype(Trainer::grid) grid,
                        PairedLearner learn) {
-  const Space& space = context.main(space_of(choices));
+  const KernelCoordinates& space = prepared.main(space_of(choices));
   return {&space, nullptr, std::move(grid),
-          [&, twins_of = context.twins(space_of(choices)), learn = std::move(learn)](
+          [&, twins_of = prepared.twins(space_of(choices)), learn = std::move(learn)](
               const Indices& rows, const Settings& settings, bool) {
-            const Design samples = space.design().rows(rows);
+            const DesignMatrix samples = space.design().rows(rows);
             const Twins twins = twins_of(rows);
-            return one_vs_rest(take(context.labels(), rows), context.classes(),
-                               [&](const Binary& task) { return learn(samples, twins, task, settings); });
+            return one_vs_rest(take(prepared.labels(), rows), prepared.classes(),
+                               [&](const BinaryTask& task) { return learn(samples, twins, task, settings); });
           }};
 }
 
@@ -161,7 +161,7 @@ std::vector<Method> paired_hinge_methods() {
       coupled + OptionList{Option::number("epsilon", "0.1", 0, 1e6, "The disagreement that costs nothing")};
   const auto seconds = [](const ProblemSize& size) { return hinge_seconds(size, 300); };
   const auto svm_2k = [](bool both) {
-    return [=](PreparedSet& context, const Options& choices) { return svm_2k_trainer(context, choices, both); };
+    return [=](PreparedSet& prepared, const Options& choices) { return svm_2k_trainer(prepared, choices, both); };
   };
   return {
       tuned_method({"svm-plus", "SVM+: the twins predict the slacks", pairs, plus, {}, seconds}, svm_plus_trainer),

@@ -7,7 +7,7 @@ namespace lupi {
 namespace {
 
 /// The bias that classifies the training samples best, midway through the range that does.
-double best_threshold(const Vector& scores, const Binary& task) {
+double best_threshold(const Vector& scores, const BinaryTask& task) {
   Indices order = all_indices(scores.size());
   std::ranges::sort(order, {}, [&](int i) { return scores[i]; });
   double gain = 0;
@@ -24,7 +24,7 @@ double best_threshold(const Vector& scores, const Binary& task) {
   return -(low + high) / 2;
 }
 
-std::vector<Hyperplane> rank(const Design& samples, const Twins& twins, const Binary& task,
+std::vector<Hyperplane> rank(const DesignMatrix& samples, const Twins& twins, const BinaryTask& task,
                              const std::vector<Options>& settings) {
   TeacherCache teacher(twins, task);
   std::vector<Hyperplane> planes = main_hyperplanes(solve_path(settings, [&](const Options& setting) {
@@ -36,18 +36,19 @@ std::vector<Hyperplane> rank(const Design& samples, const Twins& twins, const Bi
   return planes;
 }
 
-Trainer ranking_trainer(PreparedSet& context, const Options& choices) {
+Trainer ranking_trainer(PreparedSet& prepared, const Options& choices) {
   // Each sample is in many pairs, so C shrinks with their number.
-  const double unit = context.classes() / static_cast<double>(context.labels().size());
+  const double unit = prepared.classes() / static_cast<double>(prepared.labels().size());
   decltype(Trainer::grid) grid;
   if (choices.declares("teacher-C")) grid.emplace_back("teacher-C", std::vector{0.3, 3.0});
   grid.emplace_back("C", std::vector{0.1 * unit, 0.3 * unit, 1 * unit, 3 * unit, 30 * unit});
-  return paired_trainer(context, choices, grid, rank);
+  return paired_trainer(prepared, choices, grid, rank);
 }
 
 }  // namespace
 
-HingeProblem ranking_problem(const Design& samples, const Binary& task, double cost, const Vector& teacher_scores) {
+HingeProblem ranking_problem(const DesignMatrix& samples, const BinaryTask& task, double cost,
+                             const Vector& teacher_scores) {
   constexpr std::size_t kMostPairs = 50'000;
   const Indices positives = indices_where(task.y.size(), [&](int i) { return task.y[i] > 0; });
   const Indices negatives = indices_where(task.y.size(), [&](int i) { return task.y[i] < 0; });

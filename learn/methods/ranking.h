@@ -10,6 +10,7 @@ namespace lupi {
 ///
 /// The margin is 1, or the teacher's f*_i - f*_j where `teacher_scores` has both; pairs whose margin is not above
 /// 0.1 are left out. Of more than 50,000 pairs, a seeded sample stands for all.
-HingeProblem ranking_problem(const Design& samples, const Binary& task, double cost, const Vector& teacher_scores);
+HingeProblem ranking_problem(const DesignMatrix& samples, const BinaryTask& task, double cost,
+                             const Vector& teacher_scores);
 
 }  // namespace lupi

@@ -2,16 +2,23 @@
 
 #include "learn/method.h"
 
+/// The registry of methods: a line for each family, in the order in which they are listed to users. A line names
+/// a function, defined by a file in this folder, that returns the family's methods.
+#define LUPI_METHOD_FAMILIES(FAMILY) \
+  FAMILY(svm_methods)                \
+  FAMILY(mmd_methods)                \
+  FAMILY(lmibpi_methods)             \
+  FAMILY(student_methods)            \
+  FAMILY(auto_methods)               \
+  FAMILY(shared_space_methods)       \
+  FAMILY(paired_hinge_methods)       \
+  FAMILY(ranking_methods)            \
+  FAMILY(kcca_methods)
+
 namespace lupi {
 
-// Each file in this folder defines a family; learn/method.cpp lists them.
-std::vector<Method> svm_methods();
-std::vector<Method> mmd_methods();
-std::vector<Method> lmibpi_methods();
-std::vector<Method> shared_space_methods();
-std::vector<Method> paired_hinge_methods();
-std::vector<Method> ranking_methods();
-std::vector<Method> kcca_methods();
-std::vector<Method> student_methods();
+#define LUPI_DECLARE_FAMILY(family) std::vector<Method> family();
+LUPI_METHOD_FAMILIES(LUPI_DECLARE_FAMILY)
+#undef LUPI_DECLARE_FAMILY
 
 }  // namespace lupi

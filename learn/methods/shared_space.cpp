@@ -13,9 +13,9 @@ namespace {
 /// The labelled samples, then the unpaired ones, then the labelled samples' twins, in one space.
 class Pool {
  public:
-  Pool(PreparedSet& context, const Options& choices) : context_(context), labels_(context.labels()) {
-    const TrainingSet& set = context.set();
-    FeatureMatrix all = set.main.rows(context.labelled());
+  Pool(PreparedSet& prepared, const Options& choices) : prepared_(prepared), labels_(prepared.labels()) {
+    const TrainingSet& set = prepared.set();
+    FeatureMatrix all = set.main.rows(prepared.labelled());
     const auto append = [&](const Features& x) {
       if (x.cols() != all.x.cols())
         fail("this method needs privileged features as wide as the main ones: {}, not {}", all.x.cols(), x.cols());
@@ -27,27 +27,27 @@ class Pool {
       labels_.insert(labels_.end(), collection.labels.begin(), collection.labels.end());
     }
     owners_.assign(labels_.size(), -1);
-    for (int sample = 0; set.has_real_pairs() && sample < std::ssize(context.labels()); ++sample) {
-      owners_.resize(owners_.size() + set.paired->twins_of[context.labelled()[sample]].size(), sample);
-      labels_.resize(owners_.size(), context.labels()[sample]);
+    for (int sample = 0; set.has_real_pairs() && sample < std::ssize(prepared.labels()); ++sample) {
+      owners_.resize(owners_.size() + set.paired->twins_of[prepared.labelled()[sample]].size(), sample);
+      labels_.resize(owners_.size(), prepared.labels()[sample]);
     }
     if (set.has_real_pairs()) {
       Indices twins;
-      for (const int row : context.labelled())
+      for (const int row : prepared.labelled())
         std::ranges::copy(set.paired->twins_of[row], std::back_inserter(twins));
       append(take(set.paired->view.x, twins));
     }
-    space_ = std::make_unique<Space>(all, space_of(choices));
+    space_ = std::make_unique<KernelCoordinates>(all, space_of(choices));
   }
 
-  const Space& space() const { return *space_; }
+  const KernelCoordinates& space() const { return *space_; }
   const Indices& labels() const { return labels_; }
-  bool depends_on_fold() const { return context_.set().has_real_pairs(); }
+  bool depends_on_fold() const { return prepared_.set().has_real_pairs(); }
 
   /// The privileged rows that go with some samples.
   Indices privileged(const Indices& samples) const {
     return indices_where(std::ssize(owners_), [&](int row) {
-      return row >= std::ssize(context_.labels()) &&
+      return row >= std::ssize(prepared_.labels()) &&
              (owners_[row] < 0 || std::ranges::binary_search(samples, owners_[row]));
     });
   }
@@ -56,7 +56,7 @@ class Pool {
   Vector source_weights(const Indices& samples, int positive, double cost) {
     const auto fit = [&]() -> Vector {
       const Indices rows = privileged(samples);
-      const Binary task(take(labels_, rows), positive);
+      const BinaryTask task(take(labels_, rows), positive);
       return task.has_both_sides() ? fit_svm(space_->design().rows(rows), task, cost).w
                                    : Vector::Zero(space_->z().cols());
     };
@@ -68,35 +68,35 @@ class Pool {
   }
 
  private:
-  const PreparedSet& context_;
+  const PreparedSet& prepared_;
   Indices labels_;
   Indices owners_;  ///< The sample that each twin belongs to; -1 for other rows.
-  std::unique_ptr<Space> space_;
+  std::unique_ptr<KernelCoordinates> space_;
   std::mutex mutex_;
   std::map<std::pair<int, double>, Vector> sources_;
 };
 
-Trainer combined_trainer(PreparedSet& context, const Options& choices) {
-  const auto pool = std::make_shared<Pool>(context, choices);
+Trainer combined_trainer(PreparedSet& prepared, const Options& choices) {
+  const auto pool = std::make_shared<Pool>(prepared, choices);
   return {.main = &pool->space(),
-          .grid = {{"C", svm_costs(context)}},
-          .fit = [&context, pool](const Indices& samples, const std::vector<Options>& settings, bool) {
+          .grid = {{"C", svm_costs(prepared)}},
+          .fit = [&prepared, pool](const Indices& samples, const std::vector<Options>& settings, bool) {
             Indices rows = samples;
             std::ranges::copy(pool->privileged(samples), std::back_inserter(rows));
-            return svm_path(pool->space().design().rows(rows), take(pool->labels(), rows), context.classes(),
+            return svm_path(pool->space().design().rows(rows), take(pool->labels(), rows), prepared.classes(),
                             settings);
           }};
 }
 
-Trainer adaptive_trainer(PreparedSet& context, const Options& choices) {
-  const auto pool = std::make_shared<Pool>(context, choices);
-  std::vector<double> costs = svm_costs(context);
-  for (double& cost : costs) cost *= 2.0 * static_cast<double>(context.labels().size());
+Trainer adaptive_trainer(PreparedSet& prepared, const Options& choices) {
+  const auto pool = std::make_shared<Pool>(prepared, choices);
+  std::vector<double> costs = svm_costs(prepared);
+  for (double& cost : costs) cost *= 2.0 * static_cast<double>(prepared.labels().size());
   return {.main = &pool->space(),
           .grid = {{"C", costs}},
-          .fit = [&context, pool](const Indices& rows, const std::vector<Options>& settings, bool) {
-            const Design samples = pool->space().design().rows(rows);
-            return one_vs_rest(take(context.labels(), rows), context.classes(), [&](const Binary& task) {
+          .fit = [&prepared, pool](const Indices& rows, const std::vector<Options>& settings, bool) {
+            const DesignMatrix samples = pool->space().design().rows(rows);
+            return one_vs_rest(take(prepared.labels(), rows), prepared.classes(), [&](const BinaryTask& task) {
               std::map<double, Vector> sources;
               auto planes = main_hyperplanes(solve_path(settings, [&](const Options& setting) {
                 const auto [source, added] = sources.try_emplace(setting.number("teacher-C"));
@@ -112,7 +112,7 @@ Trainer adaptive_trainer(PreparedSet& context, const Options& choices) {
 
 }  // namespace
 
-HingeProblem adaptive_problem(const Design& samples, const Binary& task, double cost,
+HingeProblem adaptive_problem(const DesignMatrix& samples, const BinaryTask& task, double cost,
                               const Vector& source_weights) {
   HingeProblem problem = svm_problem(samples, task, cost / static_cast<double>(task.y.size()));
   problem.blocks[0].penalty = 2;

@@ -4,12 +4,12 @@
 namespace lupi {
 namespace {
 
-Trainer svm_trainer(PreparedSet& context, const Options& choices) {
-  const Space& space = context.main(space_of(choices));
+Trainer svm_trainer(PreparedSet& prepared, const Options& choices) {
+  const KernelCoordinates& space = prepared.main(space_of(choices));
   return {.main = &space,
-          .grid = {{"C", svm_costs(context)}},
+          .grid = {{"C", svm_costs(prepared)}},
           .fit = [&](const Indices& rows, const std::vector<Options>& settings, bool) {
-            return svm_path(space.design().rows(rows), take(context.labels(), rows), context.classes(), settings);
+            return svm_path(space.design().rows(rows), take(prepared.labels(), rows), prepared.classes(), settings);
           }};
 }
 

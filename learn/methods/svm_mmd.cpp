@@ -9,13 +9,13 @@ namespace {
 
 /// A privileged source in coordinates.
 struct TeachingSet {
-  Design samples;
+  DesignMatrix samples;
   Indices labels;
 };
 
 /// The deviations 1 - y f* of an SVM on a privileged source; none if it lacks either side.
 std::optional<Distribution> teacher_deviations(const TeachingSet& source, int positive, double cost) {
-  const Binary task(source.labels, positive);
+  const BinaryTask task(source.labels, positive);
   if (!task.has_both_sides()) return std::nullopt;
   const Vector scores = fit_svm(source.samples, task, cost)(source.samples.z);
   return Distribution{1 - task.y.array() * scores.array(), task.weights / task.weights.sum()};
@@ -33,27 +33,27 @@ DivergenceOptions divergence_of(const Options& setting) {
 
 class MmdLearner {
  public:
-  MmdLearner(PreparedSet& context, const Options& choices)
-      : context_(context), options_(space_of(choices)), space_(context.main(options_)) {
-    if (context.set().placebo) return;  // Shuffled labels would leave no usable teacher.
-    for (const Unpaired& collection : context.set().unpaired) {
+  MmdLearner(PreparedSet& prepared, const Options& choices)
+      : prepared_(prepared), options_(space_of(choices)), space_(prepared.main(options_)) {
+    if (prepared.set().placebo) return;  // Shuffled labels would leave no usable teacher.
+    for (const Unpaired& collection : prepared.set().unpaired) {
       if (!collection.labels.empty())
-        unpaired_.push_back({Space(collection.view, options_).design(), collection.labels});
+        unpaired_.push_back({KernelCoordinates(collection.view, options_).design(), collection.labels});
     }
-    const auto& paired = context.set().paired;
+    const auto& paired = prepared.set().paired;
     if (paired && paired->improvised) return;
     several_twins_ =
         paired && std::ranges::any_of(paired->twins_of, [](const Indices& twins) { return twins.size() > 1; });
-    if (!several_twins_) twins_ = context.twins(options_);
+    if (!several_twins_) twins_ = prepared.twins(options_);
   }
 
-  const Space& space() const { return space_; }
+  const KernelCoordinates& space() const { return space_; }
 
-  Path fit(const Indices& rows, const std::vector<Options>& settings) {
-    const Indices labels = take(context_.labels(), rows);
+  ModelPath fit(const Indices& rows, const std::vector<Options>& settings) {
+    const Indices labels = take(prepared_.labels(), rows);
     const TeachingSet twins = twins_of(rows, labels);
     const Matrix z = take(space_.z(), rows);
-    return one_vs_rest(labels, context_.classes(), [&](const Binary& task) {
+    return one_vs_rest(labels, prepared_.classes(), [&](const BinaryTask& task) {
       // The paper has no bias, and a free one drifts when C is small: the boundary passes between the class means.
       const RowVector middle = options_.literal ? RowVector::Zero(z.cols())
                                                 : RowVector(task.weights.transpose() * z / task.weights.sum());
@@ -85,8 +85,9 @@ class MmdLearner {
       Twins twins = twins_(rows);
       return {std::move(twins.design), take(labels, twins.of)};
     }
-    const Unpaired all = several_twins_ ? context_.twin_collection(rows) : Unpaired();
-    return all.labels.empty() ? TeachingSet() : TeachingSet{Space(all.view, options_).design(), all.labels};
+    const Unpaired all = several_twins_ ? prepared_.twin_collection(rows) : Unpaired();
+    return all.labels.empty() ? TeachingSet()
+                              : TeachingSet{KernelCoordinates(all.view, options_).design(), all.labels};
   }
 
   /// Every source weighs the same. With none, the target is d* = {0}: every sample on its margin.
@@ -108,9 +109,9 @@ class MmdLearner {
     return all;
   }
 
-  const PreparedSet& context_;
-  SpaceOptions options_;
-  const Space& space_;
+  const PreparedSet& prepared_;
+  CoordinateOptions options_;
+  const KernelCoordinates& space_;
   std::vector<TeachingSet> unpaired_;
   bool several_twins_ = false;
   std::function<Twins(const Indices&)> twins_;
@@ -118,8 +119,8 @@ class MmdLearner {
   std::map<std::pair<int, double>, std::vector<Teacher>> known_;
 };
 
-Trainer mmd_trainer(PreparedSet& context, const Options& choices) {
-  const auto learner = std::make_shared<MmdLearner>(context, choices);
+Trainer mmd_trainer(PreparedSet& prepared, const Options& choices) {
+  const auto learner = std::make_shared<MmdLearner>(prepared, choices);
   const bool gaussian = choices.declares("mmd-kernel") && choices.text("mmd-kernel") == "gaussian";
   return {.main = &learner->space(),
           .grid = {{"C", gaussian ? std::vector{1e2, 1e3, 1e4, 1e5, 1e6} : std::vector{1e0, 1e1, 1e2, 1e3, 1e4}}},

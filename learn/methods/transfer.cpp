@@ -22,20 +22,20 @@ Matrix centred_on(const Matrix& means, const Vector& present) {
 
 }  // namespace
 
-Transfer::Transfer(const PreparedSet& context, FeatureMap map, double rho)
-    : context_(context),
+DomainTransfer::DomainTransfer(const PreparedSet& prepared, FeatureMap map, double rho)
+    : prepared_(prepared),
       map_(std::move(map)),
       rho_(rho),
-      main_(map_(take(context.set().main.x, context.labelled()))),
+      main_(map_(take(prepared.set().main.x, prepared.labelled()))),
       all_sources_(0, main_.cols()) {
   Random random(0);
-  for (const Unpaired& collection : context.set().unpaired) {
+  for (const Unpaired& collection : prepared.set().unpaired) {
     if (!collection.same_space || collection.labels.empty()) continue;
     const Indices rows = sample_evenly(collection.labels, kMostTransferRows, random);
     Source source{map_(take(collection.view.x, rows)), take(collection.labels, rows), {}, {}, all_sources_.rows()};
-    source.present = class_counts(source.labels, context.classes()).cwiseMin(1);
+    source.present = class_counts(source.labels, prepared.classes()).cwiseMin(1);
     if (source.present.sum() < 2) continue;
-    const Matrix means = class_means(source.x, source.labels, context.classes());
+    const Matrix means = class_means(source.x, source.labels, prepared.classes());
     source.offsets = centred_on(means, source.present);
     source.x.rowwise() -= source.present.transpose() * means / source.present.sum();
     all_sources_.conservativeResize(all_sources_.rows() + source.x.rows(), Eigen::NoChange);
@@ -47,7 +47,7 @@ Transfer::Transfer(const PreparedSet& context, FeatureMap map, double rho)
 
 // The sum over classes of <main offset, source offset>, in standard deviations of what chance would give: with the
 // source's offsets pointing anywhere that its samples do, and, given enough classes, with its classes permuted.
-double Transfer::agreement(const Source& source, const Matrix& main_offsets) {
+double DomainTransfer::agreement(const Source& source, const Matrix& main_offsets) {
   const Matrix own = centred_on(main_offsets, source.present);
   const Matrix products = row_products(own, source.offsets);
   const double classes = source.present.sum();
@@ -57,12 +57,12 @@ double Transfer::agreement(const Source& source, const Matrix& main_offsets) {
   return variance > 0 ? products.trace() / std::sqrt(variance) : 0;
 }
 
-std::optional<Transfer::Result> Transfer::fit(const Indices& samples) const {
+std::optional<DomainTransfer::Result> DomainTransfer::fit(const Indices& samples) const {
   if (sources_.empty()) return std::nullopt;
-  const int classes = context_.classes();
+  const int classes = prepared_.classes();
   Random random(0);
-  const Indices rows = take(samples, sample_evenly(take(context_.labels(), samples), kMostTransferRows, random));
-  Indices labels = take(context_.labels(), rows);
+  const Indices rows = take(samples, sample_evenly(take(prepared_.labels(), samples), kMostTransferRows, random));
+  Indices labels = take(prepared_.labels(), rows);
   Matrix x = take(main_, rows);
   const Matrix means = class_means(x, labels, classes);
   const Index n = x.rows();

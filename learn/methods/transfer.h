@@ -11,10 +11,10 @@ namespace lupi {
 ///
 /// Each source is centred on the mean of its own class means, and weighted by how well its class offsets agree with
 /// the main ones, so that a useless source costs nothing.
-class Transfer {
+class DomainTransfer {
  public:
   /// `map` normalises the main view.
-  Transfer(const PreparedSet& context, FeatureMap map, double rho);
+  DomainTransfer(const PreparedSet& prepared, FeatureMap map, double rho);
 
   struct Result {
     Model model;
@@ -35,7 +35,7 @@ class Transfer {
 
   static double agreement(const Source& source, const Matrix& main_offsets);
 
-  const PreparedSet& context_;
+  const PreparedSet& prepared_;
   FeatureMap map_;
   double rho_;
   Matrix main_;

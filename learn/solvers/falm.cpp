@@ -59,7 +59,7 @@ Matrix proximal_step(const MatrixObjective& h, const Matrix& slope, const Matrix
 }
 
 void fit_classifier(const Bottleneck& problem, const BottleneckSettings& settings, BottleneckModel& model) {
-  const Design compressed = Design::with_gram(row_products(problem.x(), model.a));
+  const DesignMatrix compressed = DesignMatrix::with_gram(row_products(problem.x(), model.a));
   HingeProblem svm{{{&compressed, settings.beta}}};
   for (int i = 0; i < problem.y().size(); ++i)
     svm.terms.push_back({1, settings.cost * problem.weights()[i], i, problem.y()[i]});

@@ -5,7 +5,7 @@ namespace {
 
 /// SMO is quickest on a well-conditioned Gram matrix, and crawls when samples far outnumber dimensions.
 bool suits_smo(const HingeProblem& problem) {
-  const Design& samples = *problem.blocks[0].samples;
+  const DesignMatrix& samples = *problem.blocks[0].samples;
   if (problem.blocks.size() > 1 || problem.linear.size() > 0 || samples.gram.size() == 0 ||
       std::ssize(problem.terms) != samples.z.rows() || samples.z.rows() > 4 * samples.z.cols()) {
     return false;

@@ -3,8 +3,8 @@
 #include <limits>
 #include <vector>
 
+#include "learn/coordinates.h"
 #include "learn/solvers/lbfgs.h"
-#include "learn/space.h"
 
 namespace lupi {
 
@@ -19,7 +19,7 @@ struct HingeProblem {
   static constexpr double kConstraint = std::numeric_limits<double>::infinity();
 
   struct Block {
-    const Design* samples = nullptr;
+    const DesignMatrix* samples = nullptr;
     double penalty = 1;
   };
 

@@ -77,7 +77,7 @@ class NewtonSolver {
 
   /// A block's place among the samples and among the variables, which are its weights and then its bias.
   struct Part {
-    const Design* samples;
+    const DesignMatrix* samples;
     double penalty;
     Index first_sample;
     Index first_variable;

@@ -20,7 +20,7 @@ Index position_of_max(const ArrayXd& values) {
 
 HingeSolution solve_hinge_by_smo(const HingeProblem& problem, const HingeOptions& options,
                                  const HingeSolution& start) {
-  const Design& samples = *problem.blocks[0].samples;
+  const DesignMatrix& samples = *problem.blocks[0].samples;
   const Matrix& kernel = samples.gram;
   const double penalty = problem.blocks[0].penalty;
   const Index n = kernel.rows();

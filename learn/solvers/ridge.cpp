@@ -18,7 +18,7 @@ Ridge::Ridge(const Matrix& x, const Vector& weights, double penalty)
   leverage_ += shares_;
 }
 
-Linear Ridge::fit(const Matrix& targets) const {
+LinearModel Ridge::fit(const Matrix& targets) const {
   const RowVector mean = shares_.transpose() * targets;
   const Matrix scaled = roots_.asDiagonal() * (targets.rowwise() - mean);
   const Matrix w =

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "learn/space.h"
+#include "learn/coordinates.h"
 
 namespace lupi {
 
@@ -13,7 +13,7 @@ class Ridge {
  public:
   Ridge(const Matrix& x, const Vector& weights, double penalty);
 
-  Linear fit(const Matrix& targets) const;
+  LinearModel fit(const Matrix& targets) const;
 
   /// Each sample's prediction by the fit that leaves it out, in closed form.
   Matrix leave_one_out(const Matrix& targets) const;

@@ -10,11 +10,11 @@ TEST_CASE("every hinge problem closes its duality gap") {
   const Index n = 12 + static_cast<Index>(random.below(40));
   Indices labels(n);
   for (Index i = 0; i < n; ++i) labels[i] = i % 3 == 0 ? 1 : 0;
-  const Binary task(labels, 1);
+  const BinaryTask task(labels, 1);
   Matrix x = normal_matrix(n, 2 + static_cast<Index>(random.below(60)), random);
   x.col(0) += task.y;
-  const Design samples = random.below(2) == 0 ? Design::with_gram(x / 3) : Design{x / 3};
-  const Twins twins{Design::with_gram(normal_matrix(n - 3, 5, random)), all_indices(n - 3)};
+  const DesignMatrix samples = random.below(2) == 0 ? DesignMatrix::with_gram(x / 3) : DesignMatrix{x / 3};
+  const Twins twins{DesignMatrix::with_gram(normal_matrix(n - 3, 5, random)), all_indices(n - 3)};
   const double cost = std::pow(10, random.uniform(-3, 3));
   for (const HingeProblem& problem :
        {svm_problem(samples, task, cost), svm_plus_problem(samples, twins, task, cost, 0.5),
@@ -32,10 +32,10 @@ TEST_CASE("SMO and Newton's method reach one solution, from cold and warm starts
   Random random(GENERATE(range(0, 5)));
   Indices labels(40);
   for (int i = 0; i < 40; ++i) labels[i] = i % 2;
-  const Design samples = Design::with_gram(normal_matrix(40, 35, random) / 5);
+  const DesignMatrix samples = DesignMatrix::with_gram(normal_matrix(40, 35, random) / 5);
   HingeSolution warm;
   for (const double cost : {1.0, 30.0, 0.5}) {
-    const HingeProblem problem = svm_problem(samples, Binary(labels, 1), cost);
+    const HingeProblem problem = svm_problem(samples, BinaryTask(labels, 1), cost);
     warm = solve_hinge_by_smo(problem, {1e-9}, warm);
     CHECK((warm.weights[0] - solve_hinge_by_newton(problem, {1e-9}, {}).weights[0]).norm() < 1e-5);
   }
@@ -43,8 +43,8 @@ TEST_CASE("SMO and Newton's method reach one solution, from cold and warm starts
 
 TEST_CASE("neither solver converges on NaN") {
   Random random(0);
-  const Design samples = Design::with_gram(normal_matrix(6, 9, random));
-  HingeProblem problem = svm_problem(samples, Binary({0, 1, 0, 1, 0, 1}, 1), 1);
+  const DesignMatrix samples = DesignMatrix::with_gram(normal_matrix(6, 9, random));
+  HingeProblem problem = svm_problem(samples, BinaryTask({0, 1, 0, 1, 0, 1}, 1), 1);
   problem.terms[GENERATE(0, 3, 5)].margin = std::nan("");
   CHECK_FALSE(solve_hinge_by_smo(problem, {}, {}).summary.converged());
   CHECK_FALSE(solve_hinge_by_newton(problem, {}, {}).summary.converged());
@@ -58,7 +58,7 @@ TEST_CASE("ridge's closed form equals refitting without each sample") {
   const Matrix closed = Ridge(x, weights, 0.7).leave_one_out(targets);
   for (int left = 0; left < 12; ++left) {
     const Indices rest = indices_where(12, [&](int i) { return i != left; });
-    const Linear refitted = Ridge(take(x, rest), take(weights, rest), 0.7).fit(take(targets, rest));
+    const LinearModel refitted = Ridge(take(x, rest), take(weights, rest), 0.7).fit(take(targets, rest));
     CHECK((refitted.scores(x.row(left)) - closed.row(left)).norm() < 1e-9);
   }
 }

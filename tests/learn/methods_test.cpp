@@ -151,9 +151,9 @@ TEST_CASE("a training set that contradicts itself is refused") {
 
 TEST_CASE("a space keeps inner products, and its models lift back to raw features") {
   const Dataset data = blobs(120, FeatureKind::embedding, 2);
-  const Space space(data.main.view, {kernel_named(GENERATE(from_range(kernel_names())))});
+  const KernelCoordinates space(data.main.view, {kernel_named(GENERATE(from_range(kernel_names())))});
   Random random(0);
-  const Linear linear{column_products(space.z(), normal_matrix(90, 2, random)), RowVector::Ones(2)};
+  const LinearModel linear{column_products(space.z(), normal_matrix(90, 2, random)), RowVector::Ones(2)};
   CHECK((gram(space.z()) - space.design().gram).norm() < 1e-6);
   CHECK((space.lift(linear).scores(data.main.view.x) - linear.scores(space.z())).norm() < 1e-5);
 }

@@ -1,4 +1,4 @@
-#include "learn/space.h"
+#include "learn/coordinates.h"
 
 #include "core/random.h"
 
@@ -11,17 +11,17 @@ Matrix choose_landmarks(const Matrix& rows, Index most) {
 
 }  // namespace
 
-Design Design::with_gram(Matrix coordinates) {
+DesignMatrix DesignMatrix::with_gram(Matrix coordinates) {
   Matrix products = coordinates.rows() <= kMostLandmarks ? lupi::gram(coordinates) : Matrix();
   return {std::move(coordinates), std::move(products)};
 }
 
-Design Design::rows(const Indices& which) const {
+DesignMatrix DesignMatrix::rows(const Indices& which) const {
   if (gram.size() == 0) return with_gram(take(z, which));
   return {take(z, which), gram(which, which)};
 }
 
-Space::Space(const FeatureMatrix& samples, const SpaceOptions& options) {
+KernelCoordinates::KernelCoordinates(const FeatureMatrix& samples, const CoordinateOptions& options) {
   const bool histograms = holds_only_histograms(samples.layout);
   const bool additive = options.kernel == Kernel::intersection || options.kernel == Kernel::chi2;
   const bool keep_shares = options.as_histograms && histograms && options.kernel == Kernel::linear &&
@@ -39,7 +39,7 @@ Space::Space(const FeatureMatrix& samples, const SpaceOptions& options) {
   } else if (options.as_histograms) {
     use_histograms(std::move(rows), options);
   } else if (options.kernel == Kernel::linear && (rows.cols() <= count || count > kMostLandmarks)) {
-    design_ = Design::with_gram(std::move(rows));
+    design_ = DesignMatrix::with_gram(std::move(rows));
   } else {
     Matrix landmarks;
     if (count <= kMostLandmarks) {
@@ -49,15 +49,16 @@ Space::Space(const FeatureMatrix& samples, const SpaceOptions& options) {
     }
     Matrix products = kernel_values(options.kernel, landmarks, landmarks);
     factor_.emplace(products, 1e-10 * products.diagonal().mean());
-    design_ = count <= kMostLandmarks ? Design{factor_->factor(), std::move(products)}
-                                      : Design{factor_->whiten(kernel_values(options.kernel, rows, landmarks))};
+    design_ = count <= kMostLandmarks
+                  ? DesignMatrix{factor_->factor(), std::move(products)}
+                  : DesignMatrix{factor_->whiten(kernel_values(options.kernel, rows, landmarks))};
     (options.kernel == Kernel::linear ? basis_ : map_.landmarks) = std::move(landmarks);
   }
   centre_ = RowVector::Zero(design_.z.cols());
   if (options.kernel != Kernel::linear && !options.literal && !options.as_histograms) centre();
 }
 
-void Space::use_histograms(Matrix rows, const SpaceOptions& options) {
+void KernelCoordinates::use_histograms(Matrix rows, const CoordinateOptions& options) {
   map_.landmarks = choose_landmarks(rows, kMostLogisticColumns);
   // A landmark's own entry ends up about e times a typical one: neither uniform nor one-hot.
   const Matrix values = kernel_values(options.kernel, map_.landmarks, map_.landmarks);
@@ -65,7 +66,7 @@ void Space::use_histograms(Matrix rows, const SpaceOptions& options) {
   design_.z = map_.expand(std::move(rows));
 }
 
-void Space::centre() {
+void KernelCoordinates::centre() {
   centre_ = design_.z.colwise().mean();
   design_.z.rowwise() -= centre_;
   const double spread = design_.z.squaredNorm() / static_cast<double>(design_.z.rows());
@@ -77,14 +78,14 @@ void Space::centre() {
       scale_ * scale_ * (((design_.gram.rowwise() - means).colwise() - means.transpose()).array() + means.mean());
 }
 
-Matrix Space::project(const Features& raw) const {
+Matrix KernelCoordinates::project(const Features& raw) const {
   Matrix rows = map_(raw);
   if (basis_.size() > 0) rows = row_products(rows, basis_);
   if (factor_) rows = factor_->whiten(std::move(rows));
   return scale_ * (rows.rowwise() - centre_);
 }
 
-void Space::lift(const MatrixRef& weights, bool on_twin, Model& model) const {
+void KernelCoordinates::lift(const MatrixRef& weights, bool on_twin, Model& model) const {
   Matrix lifted = scale_ * weights;
   model.bias -= product(centre_, lifted);
   if (factor_) lifted = factor_->solve_transposed(std::move(lifted));
@@ -92,7 +93,7 @@ void Space::lift(const MatrixRef& weights, bool on_twin, Model& model) const {
   model.terms.push_back({map_, std::move(lifted), on_twin});
 }
 
-Model Space::lift(const Linear& linear) const {
+Model KernelCoordinates::lift(const LinearModel& linear) const {
   Model model{{}, linear.bias};
   lift(linear.weights, false, model);
   return model;

@@ -1,0 +1,117 @@
+#include "learn/methods/teacher.h"
+
+#include "learn/metrics.h"
+
+namespace lupi {
+namespace {
+
+/// The ridge penalty of self-training. Coordinates have a spread of 1, so one value suits every kind of features.
+constexpr double kSmootherPenalty = 1.5;
+
+struct FirstGuess {
+  Matrix scores;
+  double evidence = 0;  ///< That the scores are more than noise, as a log-likelihood ratio.
+};
+
+/// A ridge classifier's scores for every row, learned from the labelled rows.
+FirstGuess first_guess(const Matrix& z, const ClassLabels& labels, int classes) {
+  const RowNumbers known = indices_where(std::ssize(labels), [&](int i) { return labels[i] != kUnlabelled; });
+  const ClassLabels known_labels = take(labels, known);
+  const Matrix x = take(z, known);
+  const Matrix targets = one_hot(known_labels, classes);
+
+  const Evidence evidence = linear_evidence(x, targets);
+  const Ridge ridge(x, balancing_weights(known_labels, classes), evidence.penalty);
+  return {.scores = ridge.fit(targets).scores(z), .evidence = evidence.log_ratio};
+}
+
+}  // namespace
+
+PoolTeacher::PoolTeacher(const StudentPool& pool, const TeacherInputs& inputs)
+    : pool_(pool), main_smoother_(pool.coordinates().z(), pool.weights(), kSmootherPenalty) {
+  if (inputs.unpaired) transfer_.emplace(pool.prepared(), pool.coordinates().map(), inputs.private_weight);
+  if (inputs.twins) twins_ = twin_view_of(pool);
+}
+
+std::optional<PoolTeacher::TwinView> PoolTeacher::twin_view_of(const StudentPool& pool) {
+  constexpr Index kTooFewTwinsPerClass = 2;  // With no more, their link to the main view cannot be measured.
+  const TrainingSet& set = pool.prepared().set();
+  if (!set.has_real_pairs()) return std::nullopt;
+
+  const std::vector<RowNumbers> twins_of = take(set.paired->twins_of, pool.rows());
+  Indices members = indices_where(std::ssize(twins_of), [&](int i) { return !twins_of[i].empty(); });
+  if (std::ssize(members) <= kTooFewTwinsPerClass * pool.classes()) return std::nullopt;
+
+  const FeatureMatrix twins{.x = mean_rows(set.paired->view.x, take(twins_of, members)),
+                            .layout = set.paired->view.layout};
+  Matrix z = KernelCoordinates(twins, {}).z();
+  Ridge smoother(z, take(pool.weights(), members), kSmootherPenalty);
+  return TwinView{.members = std::move(members), .z = std::move(z), .smoother = std::move(smoother)};
+}
+
+TeacherOutput PoolTeacher::teach(const SampleNumbers& hidden) const {
+  ClassLabels labels = pool_.labels();
+  SampleNumbers visible;
+  for (std::size_t i = 0; i < pool_.labelled().size(); ++i) {
+    const int sample = pool_.labelled()[i];
+    if (std::ranges::binary_search(hidden, sample)) {
+      labels[i] = kUnlabelled;
+    } else {
+      visible.push_back(sample);
+    }
+  }
+
+  FirstGuess guess = first_guess(pool_.coordinates().z(), labels, pool_.classes());
+  TeacherOutput output{.prior_scores = Matrix::Zero(guess.scores.rows(), pool_.classes())};
+  const auto transferred = transfer_ ? transfer_->fit(visible) : std::nullopt;
+  if (transferred) {
+    output.prior = transferred->model;
+    output.prior_scores = transferred->model.scores(pool_.features());
+    output.source_weight = transferred->weight;
+    guess.scores = output.prior_scores;
+  }
+  if (twins_) output.twin_weight = mix_in_twins(labels, guess.evidence, guess.scores);
+
+  std::vector<PoolView> views{{.smoother = &main_smoother_, .rows = all_indices(guess.scores.rows())}};
+  if (output.twin_weight > 0) {
+    const double relative_to_main = output.twin_weight / (1 - output.twin_weight);
+    views.push_back({.smoother = &twins_->smoother, .rows = twins_->members, .weight = relative_to_main});
+  }
+  output.targets = pseudo_labels(views, labels, guess.scores) - output.prior_scores;
+  return output;
+}
+
+// Twins that cannot predict what the main view says of their samples are not about those samples.
+double PoolTeacher::trust_in_twins(const Matrix& main_scores) const {
+  // In standard deviations of chance: up to the first could be luck, and the second leaves no doubt.
+  constexpr double kNoTrustBelow = 2;
+  constexpr double kFullTrustFrom = 5;
+
+  const double correlation = column_correlations(main_scores, twins_->smoother.leave_one_out(main_scores)).mean();
+  const double z_score = correlation * std::sqrt(main_scores.rows() * (pool_.classes() - 1));
+  return std::clamp((z_score - kNoTrustBelow) / (kFullTrustFrom - kNoTrustBelow), 0.0, 1.0);
+}
+
+double PoolTeacher::mix_in_twins(const ClassLabels& labels, double main_evidence, Matrix& guess) const {
+  const Indices& paired = twins_->members;
+  const Matrix main_scores = take(guess, paired);
+  const ClassLabels twin_labels = take(labels, paired);
+
+  // Fully trusted twins start level with the main view.
+  double weight = trust_in_twins(main_scores) / 2;
+  const bool can_guess = weight > 0 && class_counts(twin_labels, pool_.classes()).minCoeff() > 0;
+  if (!can_guess) return weight;
+
+  // Then the view with more evidence gains. Adding 1 to each keeps them level where neither has any.
+  const FirstGuess twin_guess = first_guess(twins_->z, twin_labels, pool_.classes());
+  weight *= 2 * (twin_guess.evidence + 1) / (twin_guess.evidence + main_evidence + 2);
+  guess(paired, Eigen::placeholders::all) =
+      (1 - weight) * standard_scores(main_scores) + weight * standard_scores(twin_guess.scores);
+
+  // Samples without a twin are brought to the same scale.
+  const Indices alone = indices_where(guess.rows(), [&](int i) { return !std::ranges::binary_search(paired, i); });
+  if (!alone.empty()) guess(alone, Eigen::placeholders::all) = standard_scores(take(guess, alone));
+  return weight;
+}
+
+}  // namespace lupi
