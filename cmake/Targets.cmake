@@ -16,12 +16,10 @@ if(NOT CMAKE_BUILD_TYPE)  # Eigen is tens of times slower without optimisation.
   add_compile_definitions(NDEBUG)
 endif()
 
-# Declares the library lupi::NAME from its sources.
+include_directories(${LUPI_ROOT} ${LUPI_ROOT}/include)
+
+# Declares lupi_NAME, the static library of one folder. Only lupi's own targets link these; PublicLibraries.cmake
+# has the ones for other projects.
 function(lupi_library name)
   add_library(lupi_${name} STATIC ${ARGN})
-  add_library(lupi::${name} ALIAS lupi_${name})
-  set_target_properties(lupi_${name} PROPERTIES EXPORT_NAME ${name})
-  target_compile_features(lupi_${name} PUBLIC cxx_std_20)
-  target_include_directories(lupi_${name} PUBLIC
-    $<BUILD_INTERFACE:${LUPI_ROOT}> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/lupi>)
 endfunction()

@@ -11,7 +11,7 @@ lupi_library(extract
   descriptors/space_time.cpp recipe.cpp
   formats.cpp manifest_format.cpp preview.cpp synthetic.cpp unicode.cpp)
 target_include_directories(lupi_extract SYSTEM PRIVATE ${VLFEAT_HEADERS})
-target_link_libraries(lupi_extract PUBLIC lupi::core lupi::models
+target_link_libraries(lupi_extract PUBLIC lupi_core lupi_models
   PRIVATE ${OpenCV_LIBS} ${UTF8PROC} ${VLFEAT} DNNL::dnnl OpenMP::OpenMP_CXX)
 
 add_subdirectory(tables)  # Before geometry: Assimp exports a zip_open of its own, so libzip must be linked first.

@@ -41,7 +41,4 @@ Spectrum symmetric_spectrum(const Matrix& symmetric);
 /// exp of each row, scaled to sum to 1.
 Matrix softmax_rows(Matrix scores);
 
-/// The column of each row's largest entry.
-Indices row_argmax(const Matrix& scores);
-
 }  // namespace lupi

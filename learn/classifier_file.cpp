@@ -72,6 +72,15 @@ std::string encode_classifier(const Classifier& classifier, Json description, st
   return encode_safetensors(tensors, {{"model", dump_json(description)}}, kModelFormat);
 }
 
+std::string encode_table_model(const Classifier& classifier) {
+  if (std::ranges::any_of(classifier.model.terms, &Model::Term::on_twin))
+    fail<UsageError>("{} needs the privileged view to predict, so its model cannot be saved", classifier.method);
+
+  // The model normalises its columns itself, so the table is read with the recipe's defaults.
+  const Json recipe{{"name", "table"}, {"version", 1}, {"options", Json::object()}};
+  return encode_classifier(classifier, {{"media", "table"}, {"recipe", Json::array({recipe})}});
+}
+
 Classifier read_classifier(const fs::path& path,
                            const std::function<void(const SafetensorsFile&, const Json&)>& read_more) {
   const SafetensorsFile file(path, kModelFormat);

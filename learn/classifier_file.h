@@ -22,6 +22,9 @@ struct Classifier {
 std::string encode_classifier(const Classifier& classifier, Json description = Json::object(),
                               std::vector<TensorBytes> tensors = {});
 
+/// A whole model file for a classifier of ready-made features, which `lupi predict` runs on a table.
+std::string encode_table_model(const Classifier& classifier);
+
 /// Calls `read_more` with the open file and its description, and reports any damage that it meets.
 Classifier read_classifier(const fs::path& path,
                            const std::function<void(const SafetensorsFile&, const Json&)>& read_more = {});

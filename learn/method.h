@@ -1,22 +1,12 @@
 #pragma once
 
-#include <map>
+#include <functional>
 
 #include "core/options.h"
 #include "learn/prepared_set.h"
 #include "learn/requirements.h"
 
 namespace lupi {
-
-/// Values to try, by option name. Options that it leaves out get their default, or the method's own grid.
-using Grid = std::map<std::string, Strings>;
-
-struct TrainOptions {
-  Grid grid{};
-  int folds = 5;
-  int fold_repeats = 1;
-  std::uint64_t seed = 0;
-};
 
 /// The seed for one repeat of an experiment, or by default for the model that is trained on every label.
 std::uint64_t training_seed(int seed, int repeat = -1);

@@ -39,13 +39,10 @@ find_library(LIBZIP zip REQUIRED)
 
 lupi_library(models catalog.cpp download.cpp exported.cpp exported_graph.cpp hub.cpp hub_environment.cpp network.cpp
   zip_file.cpp)
-target_link_libraries(lupi_models PUBLIC lupi::core PRIVATE CURL::libcurl ${LIBZIP} ${CMAKE_DL_LIBS})
+target_link_libraries(lupi_models PUBLIC lupi_core PRIVATE CURL::libcurl ${LIBZIP} ${CMAKE_DL_LIBS})
 
 # Linking LibTorch adds a third of a second to every start, so it lives in a module that is loaded on first use.
 add_library(lupi_torch MODULE torch/interpreter.cpp torch/module.cpp torch/onednn.cpp torch/packed_convolution.cpp
   torch/winograd.cpp)
-target_link_libraries(lupi_torch PRIVATE lupi::core lupi_architectures DNNL::dnnl)
+target_link_libraries(lupi_torch PRIVATE lupi_core lupi_architectures DNNL::dnnl)
 add_dependencies(lupi_models lupi_torch)
-if(NOT PROJECT_IS_TOP_LEVEL)  # Our own programs have CMAKE_BUILD_RPATH, which installing removes.
-  target_link_options(lupi_models INTERFACE $<BUILD_INTERFACE:LINKER:-rpath,${CMAKE_LIBRARY_OUTPUT_DIRECTORY}>)
-endif()

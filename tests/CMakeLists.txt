@@ -4,7 +4,7 @@ add_executable(lupi_tests
   core/csv_test.cpp core/option_table_test.cpp core/safetensors_test.cpp core/text_test.cpp
   learn/bottleneck_test.cpp learn/divergence_test.cpp learn/hinge_test.cpp learn/methods_test.cpp
   learn/splits_test.cpp)
-target_link_libraries(lupi_tests PRIVATE lupi::learn Catch2::Catch2WithMain)
+target_link_libraries(lupi_tests PRIVATE lupi_learn Catch2::Catch2WithMain)
 add_test(NAME unit COMMAND lupi_tests)
 
 add_executable(lupi_example ../examples/library/fit.cpp)
@@ -16,11 +16,11 @@ if(LUPI_VISION)
   target_sources(lupi_tests PRIVATE extract/descriptors_test.cpp extract/pixels_test.cpp extract/recipe_test.cpp
     pipeline/queue_test.cpp
     pipeline/store_test.cpp)
-  target_link_libraries(lupi_tests PRIVATE lupi::pipeline ${OpenCV_LIBS} ${VLFEAT})
+  target_link_libraries(lupi_tests PRIVATE lupi_pipeline ${OpenCV_LIBS} ${VLFEAT})
 
   # Every build compiles the fuzz targets, and one with libFuzzer links them.
   add_library(lupi_fuzz_targets OBJECT fuzz/targets.cpp)
-  target_link_libraries(lupi_fuzz_targets PUBLIC lupi::pipeline ${OpenCV_LIBS})
+  target_link_libraries(lupi_fuzz_targets PUBLIC lupi_pipeline ${OpenCV_LIBS})
   if(LUPI_FUZZ)
     foreach(target lupi_core lupi_extract lupi_models lupi_pipeline)
       target_compile_options(${target} PRIVATE -fsanitize=fuzzer-no-link)
@@ -30,7 +30,7 @@ if(LUPI_VISION)
   endif()
 
   add_executable(lupi_probe probe.cpp)
-  target_link_libraries(lupi_probe PRIVATE lupi::extract lupi::learn ${OpenCV_LIBS})
+  target_link_libraries(lupi_probe PRIVATE lupi_extract lupi_learn ${OpenCV_LIBS})
 endif()
 
 if(CMAKE_CXX_FLAGS_RELEASE MATCHES "sanitize=thread")
@@ -38,5 +38,5 @@ if(CMAKE_CXX_FLAGS_RELEASE MATCHES "sanitize=thread")
   list(FILTER threaded EXCLUDE REGEX "parallel.cpp")
   add_executable(lupi_cache_tests ${threaded})
   target_compile_definitions(lupi_cache_tests PRIVATE LUPI_PLAIN_THREADS)
-  target_link_libraries(lupi_cache_tests PRIVATE $<COMPILE_ONLY:lupi::core> Catch2::Catch2WithMain)
+  target_link_libraries(lupi_cache_tests PRIVATE $<COMPILE_ONLY:lupi_core> Catch2::Catch2WithMain)
 endif()

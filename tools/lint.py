@@ -13,8 +13,10 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 TOOLS = ROOT / ".env/bin"
-# What each folder may include, besides itself.
+PUBLIC_HEADERS = "lupi"
+# What each folder may include, besides itself and the public headers.
 LAYERS = {
+    "include": set(),
     "core": set(),
     "learn": {"core"},
     "models": {"core"},
@@ -36,7 +38,7 @@ def includes_point_one_way(sources: list[Path]) -> bool:
         for path in sources
         if (own := path.relative_to(ROOT).parts[0]) in LAYERS
         for folder in re.findall(r'#include "(\w+)/', path.read_text())
-        if folder not in LAYERS[own] | {own}
+        if folder not in LAYERS[own] | {own, PUBLIC_HEADERS}
     ]
     print(*wrong, sep="\n", end="\n" if wrong else "")
     return not wrong

@@ -1,8 +1,8 @@
 // Fits SVM MMD with an unpaired collection, and prints the class of each training sample.
 
-#include <cstdio>
+#include <lupi/train.h>
 
-#include "learn/method.h"
+#include <cstdio>
 
 int main() {
   try {
