@@ -1,5 +1,7 @@
 // The recommended method: a student whose teacher reads all that there is, blended with the baseline.
 
+#include <fmt/format.h>
+
 #include "learn/calibration.h"
 #include "learn/methods/registry.h"
 #include "learn/methods/student.h"

@@ -1,5 +1,7 @@
 #include "learn/methods/student.h"
 
+#include <fmt/format.h>
+
 #include "core/parallel.h"
 #include "learn/calibration.h"
 #include "learn/metrics.h"
