@@ -24,7 +24,7 @@ dependencies:
   - libzip
   - cli11
   - inja
-  - tomlplusplus
+  - toml11=4.*
   - nlohmann_json
   - fmt
   - xxhash

@@ -19,9 +19,9 @@ extern "C" {
 #include "learn/solvers/bottleneck.h"
 #include "learn/solvers/divergence.h"
 #include "pipeline/cache/store.h"
-#include "pipeline/console.h"
-#include "pipeline/copies/copy_sets.h"
-#include "pipeline/stages/vocabularies.h"
+#include "pipeline/features/copies/copy_sets.h"
+#include "pipeline/features/vocabulary_file.h"
+#include "pipeline/stopwatch.h"
 
 namespace lupi {
 namespace {

@@ -5,5 +5,5 @@ foreach(file IN LISTS SOURCES)
   string(APPEND digests ${digest})
 endforeach()
 string(SHA256 version ${digests})
-file(WRITE ${OUTPUT} "// NOLINTNEXTLINE(misc-use-internal-linkage): declared in evaluation.h\n"
+file(WRITE ${OUTPUT} "// NOLINTNEXTLINE(misc-use-internal-linkage): declared in training_keys.h\n"
   "namespace lupi { const char* learner_version() { return \"${version}\"; } }\n")

@@ -47,6 +47,7 @@ struct Input {
   Interval interval{};
   std::vector<float> poses{};  ///< The people of a still, where one file holds many stills; no file is read then.
   Digest content{};            ///< Of all the above, once it has been hashed.
+  Digest stamp{};              ///< Of its files' sizes and times at that moment.
 
   // An image in memory has one of these in place of a file. The memory must outlive the extraction.
   std::optional<PixelBuffer> pixels{};  ///< Gives the features that a PNG of these pixels would.

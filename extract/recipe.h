@@ -30,7 +30,6 @@ const std::vector<ExtractorType>& extractor_types();
 struct RecipePart {
   const ExtractorType* type = nullptr;
   Options options;
-  Digest vocabulary{};  ///< Of the vocabulary in use, once that has been read or learned.
 
   bool reads(InputKind kind) const { return contains(type->reads, kind); }
   bool needs_vocabulary() const { return type->make_descriptor != nullptr; }

@@ -38,7 +38,7 @@ requirements:
     - onednn
     - pugixml
     - tbb-devel
-    - tomlplusplus
+    - toml11
     - vlfeat
     - xxhash
   run:
@@ -51,7 +51,6 @@ requirements:
     - eigen 5.*
     - nlohmann_json
     - tbb-devel
-    - tomlplusplus
 
 tests:
   - script:

@@ -34,7 +34,8 @@ if(LUPI_VISION)
 endif()
 
 if(CMAKE_CXX_FLAGS_RELEASE MATCHES "sanitize=thread")
-  file(GLOB threaded ../core/*.cpp ../pipeline/cache/*.cpp ../pipeline/console.cpp pipeline/*_test.cpp)
+  file(GLOB threaded ../core/*.cpp ../pipeline/cache/*.cpp ../pipeline/phrases.cpp pipeline/queue_test.cpp
+    pipeline/store_test.cpp)
   list(FILTER threaded EXCLUDE REGEX "parallel.cpp")
   add_executable(lupi_cache_tests ${threaded})
   target_compile_definitions(lupi_cache_tests PRIVATE LUPI_PLAIN_THREADS)

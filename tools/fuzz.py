@@ -56,7 +56,11 @@ def seeds() -> dict[str, list[Sequence[str | bytes]]]:
     coco = json.dumps({"images": [{"id": 1, "file_name": "a.jpg", "width": 9}], "annotations": [annotation]})
     box = "<bndbox><xmin>1</xmin><ymin>1</ymin><xmax>5</xmax><ymax>5</ymax></bndbox>"
     stored = [FIXTURES / "format-1/model.lupi", *FIXTURES.rglob("*.shard"), *FIXTURES.rglob("*dsift.safetensors")]
-    experiments = [*ROOT.glob("examples/*.toml"), *ROOT.glob("pipeline/protocols/*"), *FIXTURES.rglob("*.toml")]
+    experiments = [
+        *ROOT.glob("examples/*.toml"),
+        *ROOT.glob("pipeline/config/protocols/*"),
+        *FIXTURES.rglob("*.toml"),
+    ]
     inputs = FIXTURES / "inputs"
     cvat = '<annotations><image name="a.jpg" width="9" height="9"><box label="c" xtl="1" ytl="1" xbr="5" ybr="5"/>'
     cvat += '<polygon label="d" points="1,1;4,2;2,5"/></image></annotations>'

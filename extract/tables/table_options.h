@@ -14,7 +14,7 @@ struct TableOptions {
   /// How the columns correspond to those of the main table.
   enum class Match { automatic, position, none };
 
-  Kind kind = Kind::columns;
+  std::optional<Kind> kind{};
   Rows rows = Rows::automatic;
   Match match = Match::automatic;
   Strings keep{};  ///< Columns that are features, though they look like row numbers or the label.

@@ -8,7 +8,6 @@
 
 #include "core/matrix.h"
 #include "core/parallel.h"
-#include "pipeline/console.h"
 
 namespace lupi {
 namespace {
@@ -36,7 +35,7 @@ std::optional<Stamp> stamp_of(const fs::path& file) {
 
 }  // namespace
 
-fs::path cache_folder(const std::string& given) {
+fs::path cache_folder(const fs::path& given) {
   if (!given.empty()) return given;
   const std::string set = environment("LUPI_CACHE");
   return set.empty() ? user_cache_folder() / "lupi" : fs::path(set);
@@ -75,11 +74,13 @@ void Cache::flush() {
   for (auto& [identity, store] : stores_) store.flush();
 }
 
-std::vector<FileDigest> digest_files(const std::vector<const fs::path*>& files, Cache& cache) {
+std::vector<FileDigest> digest_files(const std::vector<const fs::path*>& files, Cache& cache, Observer& observer) {
   std::vector<FileDigest> digests(files.size());
   std::vector<Digest> stamps(files.size());
-  parallel_for(files.size(),
-               [&](std::size_t i) { digests[i].stamp = stamps[i] = stamp_of(*files[i]).value_or(Stamp()).digest; });
+  parallel_for(files.size(), [&](std::size_t i) {
+    stamps[i] = stamp_of_file(*files[i]);
+    digests[i].stamp = stamps[i];
+  });
 
   Store& store = cache.store("file-hashes v1");
   std::vector<bool> known(files.size());
@@ -88,7 +89,7 @@ std::vector<FileDigest> digest_files(const std::vector<const fs::path*>& files, 
     if (known[i]) std::memcpy(&digests[i].content, value.data(), sizeof(Digest));
   });
   const Indices unknown = indices_where(std::ssize(files), [&](int i) { return !known[i]; });
-  Progress progress("hash", unknown.size());
+  const auto progress = observer.begin("hash", unknown.size());
   parallel_for(unknown.size(), [&](std::size_t u) {
     const fs::path& file = *files[unknown[u]];
     FileDigest& digest = digests[unknown[u]];
@@ -98,16 +99,14 @@ std::vector<FileDigest> digest_files(const std::vector<const fs::path*>& files, 
     } catch (const Error& error) {
       digest.problem = error.what();
     }
-    if (digest.problem.empty() && before.settled && is_unchanged(file, before.digest)) {
+    if (digest.problem.empty() && before.settled && stamp_of_file(file) == before.digest) {
       store.put(before.digest, std::string(bytes_of(&digest.content, 1)));
     }
-    progress.advance();
+    progress->advance(1);
   });
   return digests;
 }
 
-bool is_unchanged(const fs::path& file, const Digest& stamp) {
-  return stamp_of(file).value_or(Stamp()).digest == stamp;
-}
+Digest stamp_of_file(const fs::path& file) { return stamp_of(file).value_or(Stamp()).digest; }
 
 }  // namespace lupi

@@ -3,11 +3,12 @@
 #include <thread>
 
 #include "pipeline/cache/store.h"
+#include "pipeline/observer.h"
 
 namespace lupi {
 
 /// `given` if it is not empty; else $LUPI_CACHE; else lupi in the user's cache folder.
-fs::path cache_folder(const std::string& given);
+fs::path cache_folder(const fs::path& given);
 
 /// A folder of stores. It flushes them every two seconds, which bounds what a crash loses.
 class Cache {
@@ -38,9 +39,9 @@ struct FileDigest {
 };
 
 /// Hashes files, except those whose stamp is as the cache remembers it.
-std::vector<FileDigest> digest_files(const std::vector<const fs::path*>& files, Cache& cache);
+std::vector<FileDigest> digest_files(const std::vector<const fs::path*>& files, Cache& cache, Observer& observer);
 
-/// Whether a file is as it was when it was hashed.
-bool is_unchanged(const fs::path& file, const Digest& stamp);
+/// A file's stamp as it is now; empty if the file is gone.
+Digest stamp_of_file(const fs::path& file);
 
 }  // namespace lupi

@@ -3,7 +3,7 @@
 #include <boost/regex.hpp>
 
 #include "pipeline/cache/shard.h"
-#include "pipeline/console.h"
+#include "pipeline/phrases.h"
 
 namespace lupi {
 namespace {

@@ -1,7 +1,8 @@
 #include "pipeline/cli/completion.h"
 
 #include "extract/recipe.h"
-#include "pipeline/experiment.h"
+#include "pipeline/config/option_list.h"
+#include "pipeline/config/protocols.h"
 
 namespace lupi {
 namespace {

@@ -4,8 +4,8 @@
 
 #include "core/parallel.h"
 #include "extract/extractor.h"
-#include "pipeline/console.h"
-#include "pipeline/slurm.h"
+#include "pipeline/cli/console.h"
+#include "pipeline/cli/slurm.h"
 
 namespace lupi {
 namespace {
@@ -51,8 +51,8 @@ class SaveOnInterrupt {
   [[noreturn]] void save_and_exit(int signal_number) {
     const std::string unsaved = problem_of([&] { cache_->flush(); });
     const std::string uncancelled = problem_of(cancel_job_array);
-    if (!uncancelled.empty()) say_line(uncancelled);
-    say("lupi: interrupted; {}", unsaved.empty() ? "finished work is in the cache" : unsaved);
+    if (!uncancelled.empty()) Console().message(uncancelled);
+    Console().say("lupi: interrupted; {}", unsaved.empty() ? "finished work is in the cache" : unsaved);
     std::_Exit(128 + signal_number);
   }
 
@@ -62,9 +62,9 @@ class SaveOnInterrupt {
 
 }  // namespace
 
-void with_cache(const fs::path& root, int threads, const std::function<void(Cache&)>& work) {
+void with_cache(const fs::path& root, std::optional<int> threads, const std::function<void(Cache&)>& work) {
   SaveOnInterrupt guard(root);
-  with_threads(threads, [&] { work(guard.cache()); });
+  with_threads(threads.value_or(0), [&] { work(guard.cache()); });
 }
 
 }  // namespace lupi

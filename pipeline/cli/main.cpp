@@ -4,9 +4,9 @@
 
 #include "extract/media/libraries.h"
 #include "extract/recipe.h"
-#include "pipeline/cli/arguments.h"
-#include "pipeline/console.h"
-#include "pipeline/run.h"
+#include "pipeline/cli/commands.h"
+#include "pipeline/cli/console.h"
+#include "pipeline/versions.h"
 
 namespace lupi {
 namespace {
@@ -65,7 +65,7 @@ int main(int argc, char** argv) {
     std::fputs("lupi: out of memory; lower --threads, or use fewer items or a narrower recipe\n", stderr);
     return lupi::kFailed;
   } catch (const std::exception& error) {
-    lupi::say_line(std::string("lupi: ") + error.what());
+    lupi::Console().message(std::string("lupi: ") + error.what());
     return dynamic_cast<const lupi::UsageError*>(&error) != nullptr ? lupi::kWrongUsage : lupi::kFailed;
   }
 }

@@ -2,7 +2,8 @@
 
 #include "core/parallel.h"
 #include "extract/preview.h"
-#include "pipeline/console.h"
+#include "pipeline/phrases.h"
+#include "pipeline/report/catalog_text.h"
 #include "pipeline/report/markup.h"
 
 namespace lupi {
@@ -33,31 +34,31 @@ struct Shelf {
 };
 
 /// A twin stands under the class of its main item.
-std::vector<Indices> items_by_class(const Study& study, std::size_t s) {
-  const Source& source = study.sources[s];
-  const bool paired = !study.twins_of[s].empty();
-  const Source& labelled = paired ? study.main() : source;
-  const Indices labels = study.labels_of(labelled);
-  std::vector<Indices> members(study.classes.size() + 1);
+std::vector<Indices> items_by_class(const Catalog& catalog, std::size_t s) {
+  const Source& source = catalog.sources[s];
+  const bool paired = !catalog.twins_of[s].empty();
+  const Source& labelled = paired ? catalog.main() : source;
+  const Indices labels = catalog.labels_of(labelled);
+  std::vector<Indices> members(catalog.classes.size() + 1);
   for (int i = 0; i < std::ssize(labels); ++i) {
-    if (!labelled.items[i].wanted || (paired && study.twins_of[s][i].empty())) continue;
+    if (!labelled.items[i].wanted || (paired && catalog.twins_of[s][i].empty())) continue;
     Indices& own = labels[i] == kUnlabelled ? members.back() : members[labels[i]];
-    own.push_back(paired ? study.twins_of[s][i][0] : i);
+    own.push_back(paired ? catalog.twins_of[s][i][0] : i);
   }
   return members;
 }
 
-std::vector<Shelf> shelves_of(const Study& study, std::size_t s) {
-  const Source& source = study.sources[s];
+std::vector<Shelf> shelves_of(const Catalog& catalog, std::size_t s) {
+  const Source& source = catalog.sources[s];
   const bool stills = source.media == Media::images || source.media == Media::boxes;
-  const std::vector<Indices> members = items_by_class(study, s);
-  Indices shown = spread_over(study.classes.size(), kClassesShown);
-  shown.push_back(static_cast<int>(study.classes.size()));
+  const std::vector<Indices> members = items_by_class(catalog, s);
+  Indices shown = spread_over(catalog.classes.size(), kClassesShown);
+  shown.push_back(static_cast<int>(catalog.classes.size()));
 
   std::vector<Shelf> shelves;
   for (const std::size_t c : shown) {
     if (members[c].empty()) continue;
-    Shelf shelf{.name = c < study.classes.size() ? study.classes[c] : "No label", .count = members[c].size()};
+    Shelf shelf{.name = c < catalog.classes.size() ? catalog.classes[c] : "No label", .count = members[c].size()};
     for (const int position : spread_over(members[c].size(), stills ? kStillsPerClass : kSequencesPerClass))
       shelf.items.push_back(&source.items[members[c][position]]);
     shelves.push_back(std::move(shelf));
@@ -117,9 +118,7 @@ std::string table_shelves(const std::vector<Shelf>& shelves, const FeatureTable&
                      html_table(rows, false));
 }
 
-}  // namespace
-
-std::string contact_sheet(const Study& study) {
+std::string contact_sheet(const Catalog& catalog) {
   std::string page = fmt::format(
       "<!doctype html>\n<html lang=\"en\"><head><meta charset=\"utf-8\"><meta name=\"viewport\" "
       "content=\"width=device-width\"><title>lupi contact sheet</title><style>{}</style></head><body>\n"
@@ -127,21 +126,39 @@ std::string contact_sheet(const Study& study) {
       "and in "
       "grey for a bag of words. A skeleton's left side is blue.</p>\n<ul>",
       kSheetStyle);
-  for (const std::string& line : describe(study)) page += fmt::format("<li>{}</li>\n", escape_html(trim(line)));
-  if (study.classes.size() > kClassesShown)
+  for (const std::string& line : describe(catalog)) page += fmt::format("<li>{}</li>\n", escape_html(trim(line)));
+  if (catalog.classes.size() > kClassesShown)
     page += fmt::format("<li>{} of the {} classes are shown; --classes chooses others</li>\n", kClassesShown,
-                        study.classes.size());
+                        catalog.classes.size());
   page += "</ul>\n";
 
-  for (std::size_t s = 0; s < study.sources.size(); ++s) {
-    const Source& source = study.sources[s];
-    const std::vector<Shelf> shelves = shelves_of(study, s);
+  for (std::size_t s = 0; s < catalog.sources.size(); ++s) {
+    const Source& source = catalog.sources[s];
+    const std::vector<Shelf> shelves = shelves_of(catalog, s);
     page += fmt::format("<h2>{}: {}</h2>\n", escape_html(source.spec.path.string()),
                         escape_html(to_string(source.recipe)));
     page += input_kind(source.media) == InputKind::table ? table_shelves(shelves, source.table)
                                                          : picture_shelves(shelves, source.recipe);
   }
   return page + "</body></html>\n";
+}
+
+/// Ends a page, so that a later scan can tell it from a file that the user has written or edited.
+std::string signature_of(std::string_view page) { return fmt::format("<!-- lupi {} -->\n", digest_of(page).hex()); }
+
+bool is_signed(std::string_view page) {
+  const std::size_t signature = page.rfind("<!-- lupi ");
+  return signature != std::string_view::npos && page.substr(signature) == signature_of(page.substr(0, signature));
+}
+
+}  // namespace
+
+void write_contact_sheet(const Catalog& catalog, const fs::path& file) {
+  if (fs::exists(fs::symlink_status(file)) && !is_signed(read_file(file)))
+    fail("{} is not as lupi wrote it, and would be overwritten; move it, or choose another folder with -o",
+         file.string());
+  const std::string page = contact_sheet(catalog);
+  write_file(file, page + signature_of(page));
 }
 
 }  // namespace lupi

@@ -7,9 +7,11 @@
 #include "core/random.h"
 #include "extract/media/pictures.h"
 #include "learn/metrics.h"
-#include "pipeline/console.h"
+#include "pipeline/phrases.h"
+#include "pipeline/report/catalog_text.h"
 #include "pipeline/report/charts.h"
 #include "pipeline/report/markup.h"
+#include "pipeline/report/result_tables.h"
 
 namespace lupi {
 namespace {
@@ -42,8 +44,16 @@ Curve density(std::string label, const Vector& values, const Range& range) {
 
 class Report {
  public:
-  Report(const ReportData& data, Cache& cache)
-      : data_(data), plan_(data.plan), set_(data.assembly.data), cache_(cache), trials_(plan_.headline_trials()) {}
+  Report(const RunResult& run, Strings notes)
+      : run_(run),
+        assessment_(*run.assessment),
+        variants_(assessment_.evaluation.variants),
+        all_(assessment_.evaluation.trials.all),
+        results_(assessment_.evaluation.results),
+        findings_(assessment_.findings),
+        set_(run.data->dataset),
+        notes_(std::move(notes)),
+        trials_(assessment_.evaluation.trials.headline()) {}
 
   std::map<std::string, std::string> files() {
     page_ = fmt::format(
@@ -51,13 +61,13 @@ class Report {
         "content=\"width=device-width\">"
         "<title>lupi report</title><style>{}</style></head><body>\n<h1>Did the privileged data help?</h1>\n"
         "<p class=\"verdict {}\">{}</p>\n",
-        kStyle, data_.findings.verdict, escape_html(data_.findings.sentence));
+        kStyle, assessment_.verdict.name(), escape_html(assessment_.verdict.explanation));
     if (!trials_.empty()) {
       add_standings();
       add_tasks();
       add_learning_curve();
       add_deviations();
-      add_falm_rounds();
+      for (const TracedSolver& traced : assessment_.traces) add_trace(traced);
       add_mistakes();
     }
     add_sources();
@@ -81,37 +91,29 @@ class Report {
     files_["tables/" + name + ".tex"] = latex_table(rows);
   }
 
-  /// The first of these contenders that ran, or -1.
-  int contender(std::initializer_list<std::string_view> names) const {
-    for (const std::string_view name : names) {
-      const auto found = std::ranges::find(plan_.contenders, name, &Contender::name);
-      if (found != plan_.contenders.end()) return static_cast<int>(found - plan_.contenders.begin());
-    }
-    return -1;
-  }
-
   Strings names(const Indices& contenders) const {
     Strings all;
-    for (const int c : contenders) all.push_back(plan_.contenders[c].name);
+    for (const int c : contenders) all.push_back(variants_[c].name);
     return all;
   }
 
   void add_standings() {
-    section(
-        "Methods",
-        fmt::format("Percentages, over {} of {}. A placebo is the same method with its privileged data shuffled; "
-                    "auto/main-only has none, but still learns from unlabelled items. A gain that these controls "
-                    "share is not owed to the privileged data.",
-                    counted(plan_.repeats, "repeat"), counted(data_.findings.tasks.size(), "task")));
+    section("Methods",
+            fmt::format(
+                "Percentages, over {} of {}. A placebo is the same method with its privileged data shuffled; "
+                "auto/main-only has none, but still learns from unlabelled items. A gain that these controls "
+                "share is not owed to the privileged data.",
+                counted(assessment_.evaluation.trials.repeats, "repeat"), counted(findings_.tasks.size(), "task")));
     std::vector<IntervalRow> rows;
-    for (int c = 0; c < std::ssize(plan_.contenders); ++c) {
-      const Standing& one = data_.findings.standings[c];
-      if (!one.gain || one.name == "svm") continue;
-      rows.emplace_back(one.name, 100 * one.gain->mean, std::nullopt, !contains(data_.findings.ranked, c));
-      if (const auto& range = one.gain->interval) rows.back().interval = {100 * range->low, 100 * range->high};
+    for (int c = 0; c < std::ssize(variants_); ++c) {
+      const VariantSummary& one = findings_.variants[c];
+      if (!one.over_baseline || c == findings_.baseline) continue;
+      rows.emplace_back(one.name, 100 * one.over_baseline->mean, std::nullopt, !contains(findings_.ranked, c));
+      if (const auto& range = one.over_baseline->interval)
+        rows.back().interval = {100 * range->low, 100 * range->high};
     }
     if (!rows.empty()) plot("gain", interval_chart(rows, "Gain over svm in points, with its 95% interval"));
-    table("methods", standings_table(data_.findings));
+    table("methods", variant_table(findings_));
   }
 
   /// Counts of true class against predicted class, over all trials. A one-vs-rest task has no such table.
@@ -119,8 +121,8 @@ class Report {
     const Index classes = std::ssize(set_.item_labels.classes);
     Matrix counts = Matrix::Zero(classes, classes);
     for (const int t : trials_) {
-      const Trial& trial = plan_.trials[t];
-      const Indices predicted = row_argmax(data_.results[t][c].scores);
+      const Trial& trial = all_[t];
+      const Indices predicted = row_argmax(results_[t][c].scores);
       for (std::size_t i = 0; i < predicted.size(); ++i) {
         const int label = !trial.task.binary() ? predicted[i]
                           : predicted[i] == 1  ? trial.task.positive
@@ -136,16 +138,16 @@ class Report {
   }
 
   void add_tasks() {
-    const Findings& findings = data_.findings;
-    const int svm = contender({"svm"});
+    const Findings& findings = findings_;
+    const int svm = findings_.baseline.value_or(-1);
     Indices others = findings.ranked;
     std::erase(others, svm);
-    const bool by_class = !plan_.trials.back().task.binary();
+    const bool by_class = !all_.back().task.binary();
     const Strings& rows = by_class ? set_.item_labels.classes : findings.tasks;
     const auto column = [&](int c) -> Vector {
       if (by_class) return row_percentages(confusions(c)).diagonal();
       return Vector::NullaryExpr(std::ssize(rows),
-                                 [&](Index t) { return 100 * findings.standings[c].by_task[t].mean; });
+                                 [&](Index t) { return 100 * findings.variants[c].by_task[t].mean; });
     };
     const bool with_gains = svm >= 0 && !others.empty() && rows.size() <= 2000;
     if (with_gains || !by_class)
@@ -166,41 +168,43 @@ class Report {
   }
 
   void add_learning_curve() {
-    if (trials_.size() == plan_.trials.size()) return;
+    if (trials_.size() == all_.size()) return;
     std::vector<Curve> curves;
-    for (int c = 0; c < std::ssize(plan_.contenders); ++c) {
-      if (plan_.contenders[c].kind == Contender::Kind::placebo) continue;
+    for (int c = 0; c < std::ssize(variants_); ++c) {
+      if (variants_[c].kind == Variant::Kind::placebo) continue;
       std::map<int, std::vector<double>> by_size;
-      for (std::size_t t = 0; t < plan_.trials.size(); ++t)
-        by_size[std::max(plan_.trials[t].size, 1)].push_back(data_.results[t][c].accuracy);
-      Curve& curve = curves.emplace_back(plan_.contenders[c].name);
+      for (std::size_t t = 0; t < all_.size(); ++t)
+        by_size[std::max(all_[t].size, 1)].push_back(results_[t][c].accuracy);
+      Curve& curve = curves.emplace_back(variants_[c].name);
       for (const auto& [size, accuracies] : by_size) {
         curve.x.push_back(size);
         curve.y.push_back(100 * Eigen::Map<const Vector>(accuracies.data(), std::ssize(accuracies)).mean());
       }
     }
     section("Learning curve",
-            fmt::format("The rest of this page is about {} a class.", counted(plan_.trials.back().size, "label")));
+            fmt::format("The rest of this page is about {} a class.", counted(all_.back().size, "label")));
     plot("learning-curve",
          line_chart(curves, {.x_axis = "Labels a class", .y_axis = "Accuracy, %", .logarithmic = true}));
   }
 
   void add_deviations() {
-    const Trial& trial = plan_.trials[trials_[0]];
+    const Trial& trial = all_[trials_[0]];
     std::map<bool, std::vector<std::pair<std::string, Vector>>> panels;
-    for (const int c :
-         {contender({"svm-mmd", "svm-kl", "lmibpi", "auto", "distill", "domain-transfer"}), contender({"svm"})}) {
-      if (c < 0 || data_.results[trials_[0]][c].training_scores.size() == 0) continue;
-      const Result& result = data_.results[trials_[0]][c];
+    const Indices privileged = indices_where(std::ssize(variants_), [&](int v) {
+      return variants_[v].kind == Variant::Kind::real &&
+             variants_[v].method->needs.privileged != PrivilegedUse::none;
+    });
+    for (const int c : {privileged.empty() ? -1 : privileged[0], findings_.baseline.value_or(-1)}) {
+      if (c < 0 || results_[trials_[0]][c].training_scores.size() == 0) continue;
+      const Result& result = results_[trials_[0]][c];
       panels[false].emplace_back(
-          plan_.contenders[c].name,
-          deviations_of(result.training_scores, task_labels(set_, trial, trial.split.train)));
-      panels[true].emplace_back(plan_.contenders[c].name,
+          variants_[c].name, deviations_of(result.training_scores, task_labels(set_, trial, trial.split.train)));
+      panels[true].emplace_back(variants_[c].name,
                                 deviations_of(result.scores, task_labels(set_, trial, trial.split.test)));
     }
-    if (data_.teacher.training_deviations.size() > 0) {
-      panels[false].emplace_back("teacher", data_.teacher.training_deviations);
-      panels[true].emplace_back("teacher", data_.teacher.held_out_deviations);
+    if (assessment_.privileged_view.training_deviations.size() > 0) {
+      panels[false].emplace_back("teacher", assessment_.privileged_view.training_deviations);
+      panels[true].emplace_back("teacher", assessment_.privileged_view.held_out_deviations);
     }
     if (panels.empty()) return;
     Range range{-0.5, 1.5};
@@ -222,63 +226,36 @@ class Report {
     }
   }
 
-  void add_falm_rounds() {
-    if (contender({"lmibpi"}) < 0) return;
-    const Trial& first = plan_.trials[trials_[0]];
-    // The paper's solver is slow, so it gets one binary task of at most 50 items a side.
-    Trial trial{first.task.binary() ? first.task : Task{0}, "", 0, 0, {}};
-    std::array<int, 2> taken{};
-    std::ranges::copy_if(
-        Random(0).sample(first.split.train, SIZE_MAX), std::back_inserter(trial.split.train),
-        [&](int item) { return ++taken[trial.task.relabel(set_.item_labels.labels[item])] <= 50; });
-    const Indices row_counts{2, 10, 50};
-    Store& store = cache_.store("results v1");
-    const Digest key = Hasher()
-                           .add("falm rounds")
-                           .add(DataDigests(set_).privileged)
-                           .add(trial.split.train)
-                           .add(first.split.test)
-                           .add(trial.task.positive)
-                           .digest();
-    std::string bytes = store.get(key).value_or("");
-    if (bytes.empty()) {
-      const auto [rows, owners] = set_.main.rows(first.split.test);
-      const Matrix accuracies = plan_.contenders[contender({"lmibpi"})].method->trace->accuracy_by_round(
-          training_set(set_, trial.split, trial.task, {}), take(set_.main.view.x, rows),
-          task_labels(set_, trial, owners));
-      store.put(key, bytes = bytes_of(accuracies.data(), accuracies.size()));
-    }
-    if (bytes.empty()) return;
+  void add_trace(const TracedSolver& traced) {
     std::vector<Curve> curves;
-    const std::size_t rounds = bytes.size() / sizeof(double) / row_counts.size();
-    for (const int m : row_counts) {
-      Curve curve{fmt::format("m = {}", m), std::vector<double>(rounds), std::vector<double>(rounds)};
-      std::memcpy(curve.y.data(), &bytes[curves.size() * rounds * sizeof(double)], rounds * sizeof(double));
-      std::iota(curve.x.begin(), curve.x.end(), 1);
-      for (double& accuracy : curve.y) accuracy *= 100;
-      curves.push_back(curve);
+    for (Index row = 0; row < traced.accuracies.rows(); ++row) {
+      Curve& curve = curves.emplace_back(traced.trace->curve_names[row]);
+      for (Index round = 0; round < traced.accuracies.cols(); ++round) {
+        curve.x.push_back(static_cast<double>(round + 1));
+        curve.y.push_back(100 * traced.accuracies(row, round));
+      }
     }
-    section("LMIBPI, round by round", fmt::format("The paper's solver with m rows and default settings, on the "
-                                                  "first split of the task {}. Nothing is chosen from this plot.",
-                                                  trial.task.name(set_.item_labels.classes)));
-    plot("lmibpi-rounds", line_chart(curves, {"Round", "Balanced test accuracy, %"}));
+    section(traced.trace->title,
+            fmt::format("{}, on the first split of the task {}. Nothing is chosen from this plot.",
+                        traced.trace->description, traced.task.name(set_.item_labels.classes)));
+    plot(traced.trace->name, line_chart(curves, {"Round", "Balanced test accuracy, %"}));
   }
 
   void add_mistakes() {
-    const int c = std::max(contender({"auto", "svm"}), 0);
+    const int c = find_variant(variants_, MethodRole::recommended).value_or(findings_.baseline.value_or(0));
     const Strings& classes = set_.item_labels.classes;
-    const Task& kind = plan_.trials.back().task;
+    const Task& kind = all_.back().task;
     section("Mistakes", fmt::format("Those of {}. In a table, each row is a true class, with the percentage of its "
                                     "test items given to each class. "
                                     "The items shown are those missed by the widest margin.",
-                                    plan_.contenders[c].name));
+                                    variants_[c].name));
     if ((!kind.binary() || kind.negative >= 0) && std::ssize(classes) <= kMostConfusedClasses)
       plot("confusions", heat_map(row_percentages(confusions(c)), classes, classes, 0));
 
     std::map<int, std::pair<double, std::string>> worst;
     for (const int t : trials_) {
-      const Trial& trial = plan_.trials[t];
-      const Matrix& scores = data_.results[t][c].scores;
+      const Trial& trial = all_[t];
+      const Matrix& scores = results_[t][c].scores;
       const Vector deviations = deviations_of(scores, task_labels(set_, trial, trial.split.test));
       const Indices predicted = row_argmax(scores);
       for (Index i = 0; i < deviations.size(); ++i) {
@@ -295,7 +272,7 @@ class Report {
     std::ranges::sort(order);
     order.resize(std::min<std::size_t>(order.size(), 12));
     for (const auto& [margin, number] : order) {
-      const Item& item = *data_.assembly.items[number];
+      const Item& item = *run_.data->main.items[number];
       std::string picture;
       if (!item.inputs.empty() && item.inputs[0].kind != InputKind::skeleton) {
         problem_of(
@@ -309,25 +286,29 @@ class Report {
 
   void add_sources() {
     page_ += "<h2>Data</h2>\n<ul>";
-    for (const Strings& lines : {describe(data_.study), data_.notes}) {
+    for (const Strings& lines : {describe(run_.catalog), notes_, assessment_.evaluation.notes}) {
       for (const std::string& line : lines) page_ += fmt::format("<li>{}</li>\n", escape_html(line));
     }
     page_ += "</ul>\n";
+    const std::vector<Skipped> skipped = run_.skipped();
     constexpr std::size_t kMostListed = 200;
-    section("Skipped files", data_.skipped.empty()
-                                 ? "None."
-                                 : fmt::format("{} could not be used; skipped.csv lists them all.",
-                                               counted(data_.skipped.size(), "file")));
+    section("Skipped files", skipped.empty() ? "None."
+                                             : fmt::format("{} could not be used; skipped.csv lists them all.",
+                                                           counted(skipped.size(), "file")));
     std::vector<Strings> rows{{"path", "reason"}};
-    for (std::size_t i = 0; i < std::min(data_.skipped.size(), kMostListed); ++i)
-      rows.push_back({data_.skipped[i].path, data_.skipped[i].reason});
+    for (std::size_t i = 0; i < std::min(skipped.size(), kMostListed); ++i)
+      rows.push_back({skipped[i].path, skipped[i].reason});
     if (rows.size() > 1) page_ += html_table(rows, false);
   }
 
-  const ReportData& data_;
-  const Plan& plan_;
+  const RunResult& run_;
+  const Assessment& assessment_;
+  const Variants& variants_;
+  const std::vector<Trial>& all_;
+  const std::vector<std::vector<Result>>& results_;
+  const Findings& findings_;
   const Dataset& set_;
-  Cache& cache_;
+  Strings notes_;
   Indices trials_;
   std::string page_;
   std::map<std::string, std::string> files_;
@@ -335,8 +316,8 @@ class Report {
 
 }  // namespace
 
-std::map<std::string, std::string> report_files(const ReportData& data, Cache& cache) {
-  return Report(data, cache).files();
+std::map<std::string, std::string> report_files(const RunResult& run, const Strings& notes) {
+  return Report(run, notes).files();
 }
 
 }  // namespace lupi

@@ -19,11 +19,12 @@
 #include "extract/tables/array.h"
 #include "extract/tables/export_record.h"
 #include "models/exported.h"
-#include "pipeline/model_file.h"
-#include "pipeline/sbatch_options.h"
-#include "pipeline/sources/folder_layout.h"
-#include "pipeline/stages/given_files.h"
-#include "pipeline/stages/vocabularies.h"
+#include "pipeline/cli/sbatch_options.h"
+#include "pipeline/config/experiment_file.h"
+#include "pipeline/data/folder_layout.h"
+#include "pipeline/evaluate/given_files.h"
+#include "pipeline/features/vocabulary_file.h"
+#include "pipeline/model/model_file.h"
 
 namespace lupi {
 namespace {
@@ -94,21 +95,19 @@ void open_graph(const std::string& json) {
 }
 
 void parse_experiment(const std::string& toml) {
-  // toml++ 3.3 reaches __builtin_unreachable when it asks whether some characters, such as U+00E9, are spaces.
-  if (std::ranges::any_of(toml, [](unsigned char byte) { return byte >= 0x80; })) return;
-  const std::string resolved = Experiment(parse_experiment_file(toml, "input", "/")).to_toml();
+  const std::string resolved = to_toml(parse_request(parse_experiment_file(toml, "input", "/")));
   parse_experiment_file(resolved, "resolved", "/");
 }
 
 void read_given(const std::string& bytes) {
   static const std::vector<Item> items{{"a"}, {"b"}, {"c"}, {"d"}};
-  Assembly assembly;
-  assembly.data.item_labels = {{"cat", "dog"}, {0, 1, 0, 1}, {0, 1, 2, 3}};
-  for (const Item& item : items) assembly.items.push_back(&item);
+  MainItems main;
+  main.labels = {{"cat", "dog"}, {0, 1, 0, 1}, {0, 1, 2, 3}};
+  for (const Item& item : items) main.items.push_back(&item);
   const fs::path path = as_file("given.csv", bytes);
-  problem_of([&] { read_splits(path, assembly); });
+  problem_of([&] { read_splits(path, main); });
   read_scores(path, {{{}, "multiclass", 0, 0, {{0, 1}, {}, {2, 3}}}, {{0}, "cat", 0, 0, {{0, 1}, {}, {2, 3}}}},
-              assembly);
+              main);
 }
 
 /// What lupi itself makes of a picture's pages, after the libraries have decoded them.
@@ -131,9 +130,11 @@ void read_mesh_text(const std::string& bytes) {
 /// A scan, with its sniffers and its rules for labels.
 void scan_file(const fs::path& path) {
   as_file(path, without_folders(read_file(path)));
-  Request request;
-  request.main = fs::absolute(path);
-  scan(Experiment(request));
+  DataOptions data;
+  data.main.path = fs::absolute(path);
+  Cache no_cache({});
+  Observer silent;
+  scan(data, 0, no_cache, silent);
 }
 
 /// Each line is the path of a picture.

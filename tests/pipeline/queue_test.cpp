@@ -2,7 +2,6 @@
 
 #include "core/parallel.h"
 #include "pipeline/cache/cache.h"
-#include "pipeline/console.h"
 #include "tests/support.h"
 
 namespace lupi {
@@ -24,12 +23,10 @@ TEST_CASE("workers take each item once, and the cache keeps all while it is flus
   std::vector<Digest> keys(visits.size());
   {
     Cache cache(folder.path());
-    Progress progress("work", visits.size());
     in_turn(visits.size(), [&](std::size_t i) {
       ++visits[i];
       cache.store("queue").put(keys[i] = Hasher().add(i).digest(), "value");
       if (i % 100 == 0) cache.flush();
-      progress.advance();
     });
   }
   Cache(folder.path()).store("queue").read(keys, [&](std::size_t i, std::string_view) { ++visits[i]; });

@@ -150,7 +150,7 @@ def test_an_output_folder_holds_one_run_and_spares_the_users_files(photos):
     assert Path("out/notes.txt").exists() and Path("out/predictions.edited-1.csv").read_text() == "corrected"
 
 
-@pytest.mark.parametrize("protocol", sorted(path.stem for path in (ROOT / "pipeline/protocols").iterdir()))
+@pytest.mark.parametrize("protocol", sorted(path.stem for path in (ROOT / "pipeline/config/protocols").iterdir()))
 def test_every_protocol_runs(protocol, drawn):
     write("traits.csv", "class,round,pointed\ncircle,1,0\ncross,0,0\ntriangle,0,1\n")
     lupi("extract", drawn / "photos", "--features", QUICK, "--export", "words.npz")

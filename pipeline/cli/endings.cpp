@@ -1,0 +1,48 @@
+#include "pipeline/cli/endings.h"
+
+#include "pipeline/phrases.h"
+#include "pipeline/report/catalog_text.h"
+#include "pipeline/report/contact_sheet.h"
+#include "pipeline/report/result_tables.h"
+
+namespace lupi {
+
+void show_scan(const Catalog& catalog, const fs::path& output, Observer& observer) {
+  Strings lines = describe(catalog);
+  std::ranges::copy(all_ties(catalog, {}).notes, std::back_inserter(lines));
+  if (!catalog.main().obstacle.empty()) lines.push_back("cannot be learned from: " + catalog.main().obstacle);
+  for (const Source& source : catalog.sources) {
+    for (const auto& [path, reason] : source.skipped)
+      lines.push_back(fmt::format("cannot be used: {}: {}", path, reason));
+  }
+  fmt::print("{}\n\n{}", join(lines, "\n"), class_table(catalog));
+
+  if (output.empty()) return;
+  const fs::path file = output / "contact-sheet.html";
+  write_contact_sheet(catalog, file);
+  observer.say("wrote {}", file.string());
+}
+
+void show_skipped(const std::vector<Skipped>& unusable, const std::vector<Skipped>& strays, Observer& observer) {
+  for (const std::vector<Skipped>* const files : {&unusable, &strays}) {
+    for (const auto& [path, reason] : *files) observer.say("skipped {}: {}", path, reason);
+  }
+}
+
+void show_results(const RunResult& result, Observer& observer) {
+  if (!result.assessment) return;
+  const Findings& findings = result.assessment->findings;
+  for (const VariantSummary& variant : findings.variants) {
+    if (variant.unconverged > 0)
+      observer.say("note: {} did not converge in {}", variant.name, counted(variant.unconverged, "split"));
+  }
+  observer.say("wrote {}", result.output.string());
+
+  if (!findings.variants.empty()) fmt::print("\n{}", aligned(variant_table(findings)));
+  if (const auto& test = findings.friedman)
+    fmt::print("\nFriedman p = {:.2g}; Nemenyi's critical difference is {:.2f} ranks.\n", test->p,
+               test->critical_difference);
+  fmt::print("\n{}\n", result.assessment->verdict.explanation);
+}
+
+}  // namespace lupi

@@ -1,0 +1,145 @@
+#include "pipeline/data/catalog.h"
+
+#include <set>
+#include <unordered_map>
+
+#include "core/random.h"
+#include "learn/metrics.h"
+#include "pipeline/data/classes.h"
+#include "pipeline/data/hashing.h"
+#include "pipeline/data/pairing.h"
+#include "pipeline/data/tables/column_matching.h"
+#include "pipeline/data/test_set.h"
+#include "pipeline/phrases.h"
+
+namespace lupi {
+namespace {
+
+using Role = SourceSpec::Role;
+
+/// Those of the main source's classes that the experiment uses.
+Strings choose_classes(Strings classes, const DataOptions& data, int seed) {
+  constexpr int kClassStream = 9;  // Keeps this draw apart from others with the same seed.
+  if (!data.classes.empty()) {
+    Strings chosen;
+    for (const std::string& name : data.classes)
+      chosen.push_back(contains(classes, name) ? name : class_named(name, classes));
+    std::erase_if(classes, [&](const std::string& name) { return !contains(chosen, name); });
+  } else if (data.random_classes) {
+    classes = Random(seed, kClassStream).sample(classes, *data.random_classes);
+    std::ranges::sort(classes, natural_less);
+  }
+  return classes;
+}
+
+void select_main_items(Catalog& catalog) {
+  Source& main = catalog.sources[0];
+  const Indices labels = catalog.labels_of(main);
+  for (std::size_t i = 0; i < labels.size(); ++i) {
+    Item& item = main.items[i];
+    item.wanted = item.wanted && (item.label.empty() || labels[i] != kUnlabelled);
+  }
+}
+
+void select_twins(const Source& main, Source& twins, const std::vector<Indices>& twins_of) {
+  for (Item& twin : twins.items) twin.wanted = twin.test = false;
+  std::size_t wanted = 0;
+  std::size_t paired = 0;
+  for (std::size_t i = 0; i < twins_of.size(); ++i) {
+    wanted += main.items[i].wanted ? 1 : 0;
+    paired += main.items[i].wanted && !twins_of[i].empty() ? 1 : 0;
+    for (const int t : twins_of[i]) {
+      twins.items[t].wanted = twins.items[t].wanted || main.items[i].wanted;
+      twins.items[t].test = twins.items[t].test || main.items[i].test;
+    }
+  }
+  if (paired == 0) fail("no item of the chosen classes has a twin in {}", twins.spec.path.string());
+  twins.notes.push_back(fmt::format("pairs with {} of {} ({:.0f}%)", paired, counted(wanted, "main item"),
+                                    std::floor(100.0 * static_cast<double>(paired) / static_cast<double>(wanted))));
+}
+
+void select_by_class(const Catalog& catalog, Source& source) {
+  const Indices labels = catalog.labels_of(source);
+  std::set<std::string> others;
+  for (std::size_t i = 0; i < labels.size(); ++i) {
+    source.items[i].wanted = labels[i] != kUnlabelled;
+    source.items[i].test = false;
+    if (labels[i] == kUnlabelled && !source.items[i].label.empty()) others.insert(source.items[i].label);
+  }
+  const Vector counts = class_counts(labels, static_cast<int>(catalog.classes.size()));
+  if (counts.sum() == 0) {
+    fail("{} has none of the main source's classes ({}); it has {}", source.spec.path.string(),
+         some_of(catalog.classes), others.empty() ? "no labels" : some_of({others.begin(), others.end()}));
+  }
+  const Strings missing =
+      take(catalog.classes, indices_where(counts.size(), [&](int c) { return counts[c] == 0; }));
+  if (!missing.empty())
+    source.notes.push_back("lacks these classes, which learn from the main view alone: " + some_of(missing, 12));
+  if (!others.empty()) source.notes.push_back("other classes left out: " + some_of({others.begin(), others.end()}));
+}
+
+void check_attribute_tables(const Catalog& catalog) {
+  const auto tables = std::ranges::count_if(catalog.sources, [](const Source& one) { return one.table.by_class; });
+  const bool paired =
+      std::ranges::any_of(catalog.sources, [](const Source& one) { return one.spec.role == Role::paired; });
+  if (tables > 1) fail<UsageError>("give one class-attribute table, with the columns of all");
+  if (tables > 0 && paired)
+    fail<UsageError>("a class-attribute table takes the place of a paired source; give one or the other");
+}
+
+}  // namespace
+
+Indices Catalog::labels_of(const Source& source) const {
+  std::unordered_map<std::string_view, int> numbers;
+  for (int c = 0; c < std::ssize(classes); ++c) numbers[classes[c]] = c;
+  Indices labels;
+  for (const Item& item : source.items) {
+    const auto found = numbers.find(item.label);
+    labels.push_back(found != numbers.end() ? found->second : kUnlabelled);
+  }
+  return labels;
+}
+
+Catalog scan(const DataOptions& data, int seed, Cache& cache, Observer& observer) {
+  ScanOptions options{
+      .label = data.label_pattern, .group = data.group_pattern, .classes_named = !data.classes.empty()};
+  Catalog catalog;
+  catalog.sources.reserve(1 + data.privileged.size());
+  Source& main = catalog.sources.emplace_back(scan_source(data.main, options));
+  if (!data.test.empty()) append_test_set(main, data.test, options);
+  main.recipe = choose_recipe(main, {});
+
+  if (main.obstacle.empty() && data.classes.empty()) main.obstacle = obstacle_in_labels(main);
+  const Strings all_classes = settle_classes(main, data.classes);
+  catalog.classes = choose_classes(all_classes, data, seed);
+  select_main_items(catalog);
+  check_test_set(main, all_classes, catalog.classes);
+
+  catalog.twins_of.resize(1 + data.privileged.size());
+  for (const SourceSpec& spec : data.privileged) {
+    options.boxes_if_present = spec.role == Role::paired && (spec.path != main.spec.path || spec.features.empty());
+    Source& source = catalog.sources.emplace_back(scan_source(spec, options));
+    source.recipe = choose_recipe(source, main.recipe);
+    if (source.table.by_class) source.spec.role = Role::unpaired;
+    match_classes(source, all_classes);
+    if (source.spec.role == Role::paired) {
+      std::vector<Indices>& twins_of = catalog.twins_of[catalog.sources.size() - 1];
+      twins_of = pair_items(main, source);
+      select_twins(main, source, twins_of);
+    } else {
+      check_labels(source);
+      align_unpaired(main, source);
+      select_by_class(catalog, source);
+    }
+  }
+  check_attribute_tables(catalog);
+
+  for (Source& source : catalog.sources) hash_inputs(source, cache, observer);
+  return catalog;
+}
+
+void check_labels(const Source& source) {
+  if (!source.obstacle.empty()) fail("cannot learn from {}: {}", source.spec.path.string(), source.obstacle);
+}
+
+}  // namespace lupi

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "pipeline/evaluate/learning_data.h"
+
+namespace lupi {
+
+/// One split of one task.
+struct Trial {
+  Task task;
+  std::string name;
+  int size = 0;  ///< Labels a class, or 0 for all.
+  int repeat = 0;
+  Split split;
+  int number = repeat;  ///< What files call this repeat.
+};
+
+struct Trials {
+  /// By size, then task, then repeat. None if there are too few labels to test on.
+  std::vector<Trial> all{};
+  int repeats = 0;
+  bool fixed_test = false;  ///< Whether every repeat has the same test items.
+  Strings notes{};
+
+  /// The trials of the last size listed, which the summary is about.
+  Indices headline() const;
+};
+
+/// Draws the splits, or reads them from a given file. Throws if a class has too few items to train on.
+Trials make_trials(const MainItems& main, const TrialOptions& options, int seed);
+
+/// The labels of some items, as a trial's task sees them.
+Indices task_labels(const Dataset& data, const Trial& trial, const Indices& items);
+
+}  // namespace lupi

@@ -1,0 +1,12 @@
+#include "pipeline/run_result.h"
+
+namespace lupi {
+
+std::vector<Skipped> RunResult::skipped() const {
+  std::vector<Skipped> all;
+  for (const SourceFeatures& source : features) all.insert(all.end(), source.skipped.begin(), source.skipped.end());
+  for (const Source& source : catalog.sources) all.insert(all.end(), source.strays.begin(), source.strays.end());
+  return all;
+}
+
+}  // namespace lupi
