@@ -7,14 +7,26 @@ namespace {
 
 constexpr StoredFormat kModelFormat{"lupi-model", 1};
 
-Json describe_term(const Model::Term& term, const std::string& prefix, std::vector<TensorBytes>& tensors) {
+/// The start of the names of a term's tensors.
+std::string term_prefix(std::size_t number) { return fmt::format("term.{}.", number); }
+
+[[noreturn]] void fail_inconsistent(const SafetensorsFile& file) {
+  fail("{} is damaged: its parts do not fit together", file.file().path().string());
+}
+
+void add_term_tensors(const Model::Term& term, const std::string& prefix, std::vector<TensorBytes>& tensors) {
+  tensors.push_back(matrix_bytes(prefix + "weights", term.weights));
+  tensors.push_back(matrix_bytes(prefix + "shift", term.map.shift));
+  tensors.push_back(matrix_bytes(prefix + "scale", term.map.scale));
+  tensors.push_back(matrix_bytes(prefix + "landmarks", term.map.landmarks));
+}
+
+Json describe_term(const Model::Term& term) {
   const FeatureMap& map = term.map;
-  tensors.insert(tensors.end(),
-                 {matrix_bytes(prefix + "weights", term.weights), matrix_bytes(prefix + "shift", map.shift),
-                  matrix_bytes(prefix + "scale", map.scale), matrix_bytes(prefix + "landmarks", map.landmarks)});
   Json layout = Json::array();
   for (const Block& block : map.layout)
     layout.push_back({{"kind", kFeatureKindNames[static_cast<int>(block.kind)]}, {"width", block.width}});
+
   return {{"layout", layout},
           {"root_histograms", map.root_histograms},
           {"kernel", kernel_names()[static_cast<int>(map.kernel)]},
@@ -22,33 +34,41 @@ Json describe_term(const Model::Term& term, const std::string& prefix, std::vect
           {"on_twin", term.on_twin}};
 }
 
-Model::Term read_term(const SafetensorsFile& file, const Json& json, const std::string& prefix, Index classes) {
-  FeatureMap map{{},
-                 json.at("root_histograms"),
-                 file.matrix<RowVector>(prefix + "shift"),
-                 file.matrix<RowVector>(prefix + "scale"),
-                 kernel_named(json.at("kernel").get<std::string>()),
-                 file.matrix<Matrix>(prefix + "landmarks"),
-                 json.at("logistic_scale")};
-  Index width = 0;
-  bool sound = true;
-  for (const Json& block : json.at("layout")) {
+Layout read_term_layout(const SafetensorsFile& file, const Json& blocks) {
+  Layout layout;
+  for (const Json& block : blocks) {
     const auto* const kind = std::ranges::find(kFeatureKindNames, block.at("kind").get<std::string>());
-    const int columns = block.at("width");
-    sound = sound && kind != kFeatureKindNames.end() && columns > 0;
-    if (sound)
-      width += map.layout.emplace_back(static_cast<FeatureKind>(kind - kFeatureKindNames.begin()), columns).width;
+    const int width = block.at("width");
+    if (kind == kFeatureKindNames.end() || width <= 0) fail_inconsistent(file);
+    layout.push_back({.kind = static_cast<FeatureKind>(kind - kFeatureKindNames.begin()), .width = width});
   }
-  Model::Term term{{}, file.matrix<Matrix>(prefix + "weights"), json.value("on_twin", false)};
-  term.map = std::move(map);
-  const Matrix& landmarks = term.map.landmarks;
-  const Index mapped = landmarks.size() == 0 ? width : landmarks.rows() + (term.map.logistic_scale != 0 ? 1 : 0);
-  if (!sound || term.map.shift.size() != width || term.map.scale.size() != width ||
-      (landmarks.size() > 0 && landmarks.cols() != width) || term.weights.rows() != mapped ||
-      term.weights.cols() != classes) {
-    fail("{} is damaged: its parts do not fit together", file.file().path().string());
-  }
-  return term;
+  return layout;
+}
+
+/// Whether each step of the term takes as many columns as the step before it gives.
+bool shapes_agree(const Model::Term& term, Index classes) {
+  const FeatureMap& map = term.map;
+  const Index width = width_of(map.layout);
+  if (map.shift.size() != width || map.scale.size() != width || term.weights.cols() != classes) return false;
+  if (map.landmarks.size() == 0) return term.weights.rows() == width;
+
+  const Index logistic_columns = map.logistic_scale != 0 ? 1 : 0;
+  return map.landmarks.cols() == width && term.weights.rows() == map.landmarks.rows() + logistic_columns;
+}
+
+Model::Term read_term(const SafetensorsFile& file, const Json& json, const std::string& prefix) {
+  FeatureMap map;
+  map.layout = read_term_layout(file, json.at("layout"));
+  map.root_histograms = json.at("root_histograms");
+  map.shift = file.matrix<RowVector>(prefix + "shift");
+  map.scale = file.matrix<RowVector>(prefix + "scale");
+  map.kernel = kernel_named(json.at("kernel").get<std::string>());
+  map.landmarks = file.matrix<Matrix>(prefix + "landmarks");
+  map.logistic_scale = json.at("logistic_scale");
+
+  Matrix weights = file.matrix<Matrix>(prefix + "weights");
+  const bool on_twin = json.value("on_twin", false);
+  return {.map = std::move(map), .weights = std::move(weights), .on_twin = on_twin};
 }
 
 }  // namespace
@@ -66,9 +86,10 @@ std::string encode_classifier(const Classifier& classifier, Json description, st
   if (!classifier.left_out.empty()) description["left_out"] = classifier.left_out;
   if (classifier.first_index) description["first_index"] = *classifier.first_index;
 
-  Json& terms = description["terms"];
-  for (const Model::Term& term : model.terms)
-    terms.push_back(describe_term(term, fmt::format("term.{}.", terms.size()), tensors));
+  for (std::size_t number = 0; number < model.terms.size(); ++number) {
+    description["terms"].push_back(describe_term(model.terms[number]));
+    add_term_tensors(model.terms[number], term_prefix(number), tensors);
+  }
   return encode_safetensors(tensors, {{"model", dump_json(description)}}, kModelFormat);
 }
 
@@ -98,10 +119,13 @@ Classifier read_classifier(const fs::path& path,
     Model& model = classifier.model;
     model.bias = file.matrix<RowVector>("bias");
     model.inverse_temperature = json.at("sharpness");
-    for (const Json& term : json.at("terms"))
-      model.terms.push_back(read_term(file, term, fmt::format("term.{}.", model.terms.size()), model.bias.size()));
+    for (const Json& term : json.at("terms")) {
+      model.terms.push_back(read_term(file, term, term_prefix(model.terms.size())));
+      if (!shapes_agree(model.terms.back(), model.bias.size())) fail_inconsistent(file);
+    }
     if (classifier.classes.empty() || model.terms.empty() || model.bias.size() != std::ssize(classifier.classes))
-      fail("{} is damaged: its parts do not fit together", path.string());
+      fail_inconsistent(file);
+
     if (read_more) read_more(file, json);
     return classifier;
   } catch (const Json::exception& error) {

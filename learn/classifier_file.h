@@ -1,12 +1,15 @@
 #pragma once
 
+#include <functional>
+#include <optional>
+
 #include "core/json.h"
 #include "core/safetensors.h"
 #include "learn/feature_map.h"
 
 namespace lupi {
 
-/// The part of model.lupi that works on features. It needs no vision library, and the Python package shares it.
+/// The part of model.lupi that works on features. The command line, the library and Python all read it here.
 struct Classifier {
   Strings classes;
   Model model{};
