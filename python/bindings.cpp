@@ -27,57 +27,87 @@ using Rows = Eigen::Ref<const Features>;
 /// Each row is an item, except a row of NaN, which stands for one that is missing.
 ItemFeatures items_of(const Rows& x, const std::string& kind) {
   const Indices present = indices_where(x.rows(), [&](int i) { return !std::isnan(x(i, 0)); });
-  ItemFeatures items{{x(present, Eigen::placeholders::all), {}}, std::vector<Indices>(x.rows())};
-  items.view.layout =
-      table_layout(items.view.x, kind == "auto" && rows_are_shares(items.view.x) ? "histogram" : kind, "X");
+
+  ItemFeatures items;
+  items.view.x = x(present, Eigen::placeholders::all);
+  const bool found_histograms = kind == "auto" && rows_are_shares(items.view.x);
+  items.view.layout = table_layout(items.view.x, found_histograms ? "histogram" : kind, "X");
+
+  items.rows_of.resize(x.rows());
   for (int row = 0; row < std::ssize(present); ++row) items.rows_of[present[row]] = {row};
   return items;
 }
 
-/// As on the command line, rows that are identical stay together, like those of one group.
+/// For each row, a number that it has in common with the rows that must stay in its fold: those of its group and,
+/// as on the command line, those that are identical to it.
 Indices tied_sets(const Rows& x, const Indices& groups) {
   boost::disjoint_sets_with_storage<> sets(x.rows());
-  std::unordered_map<Digest, int> first_with;
+  std::unordered_map<Digest, int> first_with_content;
+  std::unordered_map<int, int> first_in_group;
   for (int i = 0; i < x.rows(); ++i) {
-    sets.union_set(i, first_with.try_emplace(digest_of(bytes_of(x.row(i).data(), x.cols())), i).first->second);
-    if (!groups.empty())
-      sets.union_set(i,
-                     first_with.try_emplace(Digest{0, static_cast<std::uint64_t>(groups.at(i))}, i).first->second);
+    const Digest content = digest_of(bytes_of(x.row(i).data(), x.cols()));
+    first_with_content.try_emplace(content, i);
+    sets.union_set(i, first_with_content.at(content));
+
+    if (groups.empty()) continue;
+    first_in_group.try_emplace(groups.at(i), i);
+    sets.union_set(i, first_in_group.at(groups.at(i)));
   }
+
   Indices numbers(x.rows());
   for (int i = 0; i < x.rows(); ++i) numbers[i] = static_cast<int>(sets.find_set(i));
   return numbers;
 }
 
 /// The data of one call to fit.
-struct Problem {
-  Dataset data;
-
+class Problem {
+ public:
   Problem(const Rows& x, const std::string& kind, Indices labels, Strings classes, const Indices& groups) {
-    data.item_labels = {std::move(classes), std::move(labels), tied_sets(x, groups)};
-    data.main = items_of(x, kind);
+    data_.item_labels = {.classes = std::move(classes), .labels = std::move(labels), .sets = tied_sets(x, groups)};
+    data_.main = items_of(x, kind);
   }
 
-  void add_paired(const Rows& x, const std::string& kind) { data.paired = items_of(x, kind); }
+  void add_paired(const Rows& x, const std::string& kind) { data_.paired = items_of(x, kind); }
 
+  /// Arrays say nothing of where they came from, so one as wide as the main view is taken to have its features.
   void add_unpaired(const Rows& x, const std::string& kind, const Indices& labels) {
+    constexpr int kTiedToNothing = -1;
     ItemFeatures items = items_of(x, kind);
-    items.same_space = x.cols() == data.main.view.x.cols();
-    data.unpaired.emplace_back(std::move(items), labels, Indices(labels.size(), -1));
+    items.same_space = x.cols() == data_.main.view.x.cols();
+    data_.unpaired.push_back(
+        {.items = std::move(items), .labels = labels, .sets = Indices(labels.size(), kTiedToNothing)});
   }
 
+  /// What the method needs and this data lacks, if anything.
+  std::optional<std::string> lacks(const std::string& method) const {
+    const auto unmet = unmet_requirement(find_named(methods(), method, "method").needs, available_in(data_));
+    if (!unmet) return std::nullopt;
+    return unmet->what;
+  }
+
+  /// The classifier, and whether its solver converged.
   std::pair<Classifier, bool> fit(const std::string& method, const Grid& grid, int folds, int fold_repeats,
                                   int seed, int threads) const {
-    const Indices& labels = data.item_labels.labels;
+    const Indices& labels = data_.item_labels.labels;
     Split split;
-    for (int i = 0; i < std::ssize(labels); ++i)
-      (labels[i] == kUnlabelled ? split.unlabelled : split.train).push_back(i);
-    const TrainOptions options{grid, folds, fold_repeats, training_seed(seed)};
+    split.train = indices_where(std::ssize(labels), [&](int i) { return labels[i] != kUnlabelled; });
+    split.unlabelled = indices_where(std::ssize(labels), [&](int i) { return labels[i] == kUnlabelled; });
+
+    const TrainOptions options{
+        .grid = grid, .folds = folds, .fold_repeats = fold_repeats, .seed = training_seed(seed)};
+    const TrainingSet set = training_set(data_, split, {}, {.seed = options.seed});
     Fit fit;
-    with_threads(threads,
-                 [&] { fit = train(method, training_set(data, split, {}, {.seed = options.seed}), options); });
-    return {{data.item_labels.classes, std::move(fit.model), method, fit.settings}, fit.converged};
+    with_threads(threads, [&] { fit = train(method, set, options); });
+
+    Classifier classifier{.classes = data_.item_labels.classes,
+                          .model = std::move(fit.model),
+                          .method = method,
+                          .settings = fit.settings};
+    return {std::move(classifier), fit.converged};
   }
+
+ private:
+  Dataset data_;
 };
 
 Matrix scores_of(const Classifier& classifier, const Rows& x, const std::optional<Features>& twins, int threads) {
@@ -86,26 +116,42 @@ Matrix scores_of(const Classifier& classifier, const Rows& x, const std::optiona
   return scores;
 }
 
+/// The methods and their options as JSON, from which the build writes the estimators' classes.
 std::string describe_methods() {
   Json all;
   for (const Method& method : methods()) {
-    Json& entry = all[method.name] = {{"help", method.help},
-                                      {"privileged", method.needs.privileged == PrivilegedUse::required},
-                                      {"options", Json::array()}};
+    Json options = Json::array();
     for (const Option& option : method.options) {
-      entry["options"].push_back({{"name", option.name},
-                                  {"help", option.help},
-                                  {"default", option.fallback},
-                                  {"choices", option.choices},
-                                  {"whole", option.type == Option::Type::integer}});
+      options.push_back({{"name", option.name},
+                         {"help", option.help},
+                         {"default", option.fallback},
+                         {"choices", option.choices},
+                         {"whole", option.type == Option::Type::integer}});
     }
+    all[method.name] = {{"help", method.help},
+                        {"privileged", method.needs.privileged == PrivilegedUse::required},
+                        {"options", options}};
   }
   return dump_json(all);
+}
+
+// A classifier is pickled as the bytes of a model file.
+
+nb::bytes pickled(const Classifier& classifier) {
+  const std::string bytes = encode_classifier(classifier);
+  return nb::bytes(bytes.data(), bytes.size());
+}
+
+/// nanobind hands over raw memory, in which the classifier has to be constructed.
+void unpickle(Classifier& unconstructed, const nb::bytes& bytes) {
+  const MemoryFile file({bytes.c_str(), bytes.size()});
+  new (&unconstructed) Classifier(read_classifier(file.path()));
 }
 
 void bind(nb::module_& module) {
   const nb::call_guard<nb::gil_scoped_release> without_gil;
   const nb::exception<Error> error(module, "Error", PyExc_ValueError);
+
   module.attr("version") = LUPI_VERSION;
   module.def("describe_methods", describe_methods);
   module.def("without_missing_marks", without_missing_marks);
@@ -119,19 +165,14 @@ void bind(nb::module_& module) {
       .def("scores", scores_of, nb::arg(), nb::arg().none(), nb::arg(), without_gil)
       .def("probabilities",
            [](const Classifier& self, const Matrix& scores) { return self.model.probabilities(scores); })
-      .def("__getstate__",
-           [](const Classifier& self) {
-             const std::string bytes = encode_classifier(self);
-             return nb::bytes(bytes.data(), bytes.size());
-           })
-      .def("__setstate__", [](Classifier& self, const nb::bytes& bytes) {
-        new (&self) Classifier(read_classifier(MemoryFile({bytes.c_str(), bytes.size()}).path()));
-      });
+      .def("__getstate__", pickled)
+      .def("__setstate__", unpickle);
 
   nb::class_<Problem>(module, "Problem")
       .def(nb::init<const Rows&, const std::string&, Indices, Strings, const Indices&>(), without_gil)
       .def("add_paired", &Problem::add_paired, without_gil)
       .def("add_unpaired", &Problem::add_unpaired, without_gil)
+      .def("lacks", &Problem::lacks)
       .def("fit", &Problem::fit, without_gil);
 }
 

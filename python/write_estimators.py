@@ -34,23 +34,39 @@ from lupi._learner import Learner
 '''
 
 
-def parameter_of(option: dict[str, Any]) -> Parameter:
-    name = option["name"].replace("-", "_").replace("*", "_star")
-    one = "int" if option["whole"] else "float"
+def value_type(option: dict[str, Any]) -> str:
+    if "true" in option["choices"]:
+        return "bool"
     if option["choices"]:
-        one = "bool" if "true" in option["choices"] else f"Literal{option['choices']}"
+        return f"Literal{option['choices']}"
+    return "int" if option["whole"] else "float"
+
+
+def parameter_of(option: dict[str, Any]) -> Parameter:
+    """The keyword argument for one of a method's settings."""
+    single = value_type(option)
     return Parameter(
-        name, f"{one} | Sequence[{one}] | None", None, f"{option['help']} ({option['default'] or 'tuned'})"
+        name=option["name"].replace("-", "_").replace("*", "_star"),
+        type=f"{single} | Sequence[{single}] | None",
+        default=None,
+        help=f"{option['help']} ({option['default'] or 'tuned'})",
     )
 
 
-def class_text(name: str, method: str, facts: dict[str, Any]) -> str:
+def class_name(method: str) -> str:
+    """SvmMmd for svm-mmd."""
+    return "".join(word.capitalize() for word in method.split("-"))
+
+
+def class_text(method: str, facts: dict[str, Any]) -> str:
+    """The source of a class. scikit-learn reads parameters from the signature, so each is written out."""
     own = [parameter_of(option) for option in facts["options"]]
     keys = {parameter.name: option["name"] for parameter, option in zip(own, facts["options"], strict=True)}
     parameters = own + SHARED
+
     return "\n".join(
         [
-            f"class {name}(Learner):",
+            f"class {class_name(method)}(Learner):",
             f'    """{facts["help"]}.\n',
             "    Each setting takes a value, a list to cross-validate over, or None for the default.\n",
             *(f"    {one.name}: {one.help}" for one in parameters),
@@ -71,11 +87,11 @@ def main(package: str) -> None:
     import _core
 
     methods = json.loads(_core.describe_methods())
-    names = {"".join(word.capitalize() for word in method.split("-")): method for method in methods}
-    classes = [class_text(name, method, methods[method]) for name, method in names.items()]
-    Path(package, "_estimators.py").write_text(
-        "\n\n\n".join([f"{HEADER}\n__all__ = {list(names)}", *classes]) + "\n"
-    )
+    names = [class_name(method) for method in methods]
+    classes = [class_text(method, facts) for method, facts in methods.items()]
+
+    parts = [f"{HEADER}\n__all__ = {names}", *classes]
+    Path(package, "_estimators.py").write_text("\n\n\n".join(parts) + "\n")
 
 
 if __name__ == "__main__":

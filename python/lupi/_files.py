@@ -9,6 +9,8 @@ from lupi._predictor import Predictor
 
 
 class FeatureTable(NamedTuple):
+    """A row of features, a label and an id for each sample."""
+
     features: NDArray[np.float32]
     labels: NDArray[np.str_]
     ids: NDArray[np.str_]
@@ -28,6 +30,7 @@ class SavedModel(Predictor):
 
 
 def load_model(path: str | PathLike[str]) -> SavedModel:
+    """Reads a model.lupi, from the command line or from the C++ library."""
     model = SavedModel()
     model.classifier_ = _core.read_classifier(path)
     model.classes_ = np.array(model.classifier_.classes)

@@ -14,13 +14,16 @@ def split_labels(y: ArrayLike, classes: ArrayLike = ()) -> tuple[NDArray[np.bool
     """
     # NumPy would turn the numbers of [0, 1, "?"] into text.
     column = column_or_1d(np.array(y, dtype=object) if isinstance(y, list | tuple) else y, warn=True)
+
     texts = ["" if label is None else str(label) for label in [*column.tolist(), *np.asarray(classes).tolist()]]
-    labelled = np.array(_core.without_missing_marks(texts)[: len(column)], dtype=object) != ""
+    cleaned = _core.without_missing_marks(texts)[: len(column)]  # Each mark of a missing label is now empty.
+    labelled = np.array(cleaned, dtype=object) != ""
 
     labels = column[labelled]
     if labels.dtype != object:
         return labelled, labels
     if len({isinstance(label, str) for label in labels}) > 1:
         raise ValueError("the labels mix text and numbers; give one or the other")
-    # The marks of missing labels may be all that kept these from having a type.
+
+    # Marks such as None may have forced an array of objects. Without them, NumPy can find the labels' own type.
     return labelled, np.array(labels.tolist())

@@ -14,26 +14,51 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
 import lupi as package
-from lupi import Auto, Distill, Svm, Svm2k, SvmMmd, SvmPlus, Unpaired, _core
+from lupi import Auto, Distill, DomainTransfer, Svm, Svm2k, SvmCombined, SvmMmd, SvmPlus, Unpaired, _core
 from tests.support import QUICK, ROOT, blobs, lupi, rows, write_table
 
 ESTIMATORS = {getattr(package, name)._method: getattr(package, name) for name in package._estimators.__all__}
 
 
-class OwnTwins:
-    """scikit-learn's checks pass no privileged data, so each row stands in as its own twin."""
+# With every row labelled, or with privileged data that earns no trust, these come down to a plain ridge classifier.
+# Each has the settings that show how much more it learned from.
+STUDENTS = {
+    "self-train": ["unlabelled"],
+    "distill": ["unlabelled", "twins"],
+    "domain-transfer": ["unlabelled", "source"],
+    "auto": ["unlabelled", "twins"],
+}
+
+
+class WithAllItNeeds:
+    """scikit-learn's checks pass only labelled rows. Once those are validated, this adds what the method is for."""
+
+    def _problem(self, x, class_numbers, groups, X_priv, y_priv):
+        if self._method not in STUDENTS:
+            return super()._problem(x, class_numbers, groups, x if self._needs_privileged else None, None)
+
+        rng = np.random.default_rng(0)
+        nearby = (x + 0.1 * x.std(axis=0) * rng.normal(size=x.shape)).astype(np.float32)
+        if self._method == "domain-transfer":
+            X_priv = Unpaired(nearby, self.classes_[class_numbers])
+        elif self._method != "self-train":
+            revealing = np.eye(len(self.classes_))[np.tile(class_numbers, 2)]
+            X_priv = revealing + 0.1 * rng.normal(size=revealing.shape)
+        unlabelled = np.full(len(x), -1)
+        return super()._problem(np.vstack([x, nearby]), np.append(class_numbers, unlabelled), None, X_priv, None)
 
     def fit(self, X, y):
-        if self._method == "domain-transfer":
-            return super().fit(X, y, Unpaired(X, y))
-        return super().fit(X, y, X)
+        super().fit(X, y)
+        type(self).fitted_settings.append(self.settings_)
+        return self
 
     def _scores(self, X, X_priv):
-        return super()._scores(X, X)
+        return super()._scores(X, X)  # The upper bounds read twins here too.
 
 
-def with_own_twins(estimator):
-    made = type(f"{estimator.__name__}WithOwnTwins", (OwnTwins, estimator), {"__module__": __name__})
+def with_all_it_needs(estimator):
+    attributes = {"__module__": __name__, "fitted_settings": []}
+    made = type(f"{estimator.__name__}WithAllItNeeds", (WithAllItNeeds, estimator), attributes)
     globals()[made.__name__] = made  # For pickle.
     return made
 
@@ -41,8 +66,26 @@ def with_own_twins(estimator):
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("method", ESTIMATORS)
 def test_scikit_learns_own_checks(method):
-    estimator = ESTIMATORS[method]
-    check_estimator(with_own_twins(estimator)(folds=1) if estimator._needs_privileged else estimator())
+    estimator = with_all_it_needs(ESTIMATORS[method])
+    check_estimator(estimator(folds=1) if estimator._needs_privileged else estimator())
+
+    # A few of the checks fit random labels, from which a student rightly takes nothing.
+    for setting in STUDENTS.get(method, []):
+        used = [float(settings[setting]) > 0 for settings in estimator.fitted_settings]
+        assert np.mean(used) > 0.75, setting
+
+
+@pytest.mark.parametrize("method", [name for name in ESTIMATORS if ESTIMATORS[name]._needs_privileged] + ["auto"])
+def test_a_privileged_method_reads_its_privileged_data(method):
+    (x, classes), informative = blobs(0, gap=1.5), blobs(1, gap=4)[0]
+    y = np.where(np.arange(len(x)) < 45, classes, -1)
+
+    def scores(privileged):
+        given = Unpaired(privileged, classes) if method == "domain-transfer" else privileged
+        return ESTIMATORS[method](folds=1).fit(x, y, given).decision_function(x, informative)
+
+    assert np.array_equal(scores(informative), scores(informative))
+    assert np.abs(scores(informative) - scores(blobs(2, gap=0)[0])).max() > 1e-3
 
 
 @pytest.mark.parametrize("method", ESTIMATORS)
@@ -186,6 +229,11 @@ def test_mistakes_are_named():
         (SvmPlus(), (x[:9],), "needs y_priv"),
         (SvmPlus(), (holed,), "whole"),
         (SvmPlus(), (x, y), "paired"),
+        (Distill(), (x, y), "paired twins"),
+        (Svm2k(), (np.where(np.arange(len(x))[:, None] == 0, np.nan, x),), "a twin for every labelled item"),
+        (SvmCombined(), (x[:, :3],), "as wide as the main ones"),
+        (DomainTransfer(), (x,), "an unpaired source"),
+        (DomainTransfer(), (x[:, :3], y), "an unpaired source"),
         (SvmMmd(), (x, y + 9), "none of the classes"),
         (Svm(C=-1), (), "C is '-1'"),
         (Svm(kernel="rfb"), (), "rbf"),
