@@ -128,6 +128,7 @@ def test_another_networks_tensors_are_refused_and_a_head_is_not(drawn):
     assert features(photo, "--features", "resnet18:weights=plain.safetensors")[photo.stem].shape == (512,)
 
 
+@pytest.mark.hardware
 def test_cuda_without_a_gpu_is_a_clear_error(drawn):
     if torch.cuda.is_available():
         pytest.skip("there is a GPU")
