@@ -49,8 +49,6 @@ requirements:
     - ${{ pin_compatible('vlfeat') }}
     # For find_package(lupi).
     - eigen 5.*
-    - nlohmann_json
-    - tbb-devel
 
 tests:
   - script:
