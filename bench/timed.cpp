@@ -101,14 +101,16 @@ class Problem {
 
   Json svm_selection() const {
     const Features x = floats("x");
-    const TrainingSet set{{x, {{FeatureKind::embedding, x.cols()}}}, labels()};
-    const TrainOptions options{{{"C", {"1", "10", "100", "1000", "10000"}}, {"scale", {"literal"}}}, 3, 5};
+    const TrainingSet set{.main = {.x = x, .layout = {{FeatureKind::embedding, x.cols()}}}, .labels = labels()};
+    const TrainOptions options{.grid = {{"C", {"1", "10", "100", "1000", "10000"}}, {"scale", {"literal"}}},
+                               .folds = 3,
+                               .fold_repeats = 5};
     Fit fit;
     return timed([&] { fit = train("svm", set, options); }, [&] { return fit.validation; }, 100);
   }
 
   Json svm_path() const {
-    const DesignMatrix samples{doubles("x")};
+    const DesignMatrix samples{.z = doubles("x")};
     const BinaryTask task(labels(), 1);
     std::vector<std::pair<HingeProblem, HingeSolution>> path;
     return timed(
@@ -133,9 +135,9 @@ class Problem {
     return timed(
         [&] {
           const DesignMatrix samples = DesignMatrix::with_gram(x);
-          const Twins twins{DesignMatrix::with_gram(other), all_indices(x.rows())};
+          const Twins twins{.design = DesignMatrix::with_gram(other), .of = all_indices(x.rows())};
           const HingeProblem problem = svm_plus_problem(samples, twins, BinaryTask(labels(), 1), 1, 1);
-          objective = primal_objective(problem, solve_hinge(problem, {1e-5}));
+          objective = primal_objective(problem, solve_hinge(problem, {.tolerance = 1e-5}));
         },
         [&] { return objective; });
   }
@@ -161,14 +163,14 @@ class Problem {
     const auto view = [&](const char* name) {
       return FeatureMatrix{floats(name), {{FeatureKind::histogram, floats(name).cols()}}};
     };
-    TrainingSet set{view("x"), labels(), {}, 2, Paired{view("twins"), {}}};
+    TrainingSet set{.main = view("x"), .labels = labels(), .paired = Paired{.view = view("twins"), .twins_of = {}}};
     for (int i = 0; i < std::ssize(set.labels); ++i) set.paired.value().twins_of.push_back({i});
     const Strings powers{"0.001", "0.01", "0.1", "1", "10", "100", "1000"};
-    const TrainOptions options{{{"C", powers},
-                                {"beta", powers},
-                                {"gamma", {"0.1", "0.3", "0.5"}},
-                                {"m", {"50", "70", "90"}},
-                                {"scale", {"literal"}}}};
+    const TrainOptions options{.grid = {{"C", powers},
+                                        {"beta", powers},
+                                        {"gamma", {"0.1", "0.3", "0.5"}},
+                                        {"m", {"50", "70", "90"}},
+                                        {"scale", {"literal"}}}};
     return timed([&] { train("lmibpi", set, options); },
                  [&] {
                    const Matrix x = doubles("x");
@@ -179,7 +181,7 @@ class Problem {
                    double total = 0;
                    for (const auto& row : settings.rowwise()) {
                      total += std::log(Bottleneck(x, twins, translation, task.y, task.weights)
-                                           .solve({row[0], row[1], row[2]})
+                                           .solve({.cost = row[0], .beta = row[1], .gamma = row[2]})
                                            .summary.objective);
                    }
                    return std::exp(total / static_cast<double>(settings.rows()));

@@ -16,8 +16,8 @@ struct BottleneckSettings {
 };
 
 struct BottleneckModel {
-  Matrix a;  ///< m x d, with columns that sum to 1.
-  Vector w;
+  Matrix a{};  ///< m x d, with columns that sum to 1.
+  Vector w{};
   double b = 0;
   Summary summary{};
 
@@ -27,13 +27,19 @@ struct BottleneckModel {
 
 /// LMIBPI, on histograms x and x* (Motiian, Piccirilli, Adjeroh and Doretto 2016):
 ///
-///   minimise over A, w, b:   I(A; X) - gamma I(AF; X*) + (beta / 2) |w|^2 + (C / N) sum_n weight_n hinge(y_n (<w,
-///   A x_n> + b)) I(A; X) = mean_n sum_ij A_ij x_nj log(A_ij / (A x_n)_i)
+///   minimise over A, w, b:   I(A; X) - gamma I(AF; X*) + (beta / 2) |w|^2 + (C / N) loss
 ///
-/// Not convex. It keeps references to the matrices; `twins` has a row for each sample that has one, and may be
-/// empty.
+///   loss    = sum_n weight_n hinge(y_n (<w, A x_n> + b))
+///   I(A; X) = mean_n sum_ij A_ij x_nj log(A_ij / (A x_n)_i)
+///
+/// The columns of A are non-negative and sum to 1, and F is the `translation`. The problem is not convex.
+///
+/// It keeps references to the matrices. `twins` has a row for each sample that has one, and may be empty.
 class Bottleneck {
  public:
+  /// The default limit on the rows of A in `solve`. The optimum usually has two.
+  static constexpr Index kMostRows = 32;
+
   Bottleneck(const Matrix& x, const Matrix& twins, const Matrix& translation, Vector y, const Vector& weights);
 
   /// The two information terms. Gradients here are exact up to a constant in each column, which the constraint on A
@@ -59,8 +65,8 @@ class Bottleneck {
   BottleneckModel refine(const BottleneckModel& from, const BottleneckSettings& settings, double smoothing,
                          const LbfgsOptions& options) const;
 
-  /// The fast solver. It starts at two rows, adds more while the objective falls, and takes the smoothing to zero.
-  BottleneckModel solve(const BottleneckSettings& settings, Index most_rows = 32) const;
+  /// The fast solver. It starts at two rows, adds more while the objective falls, and then sharpens the hinge.
+  BottleneckModel solve(const BottleneckSettings& settings, Index most_rows = kMostRows) const;
 
   const Matrix& x() const { return x_; }
   const Vector& y() const { return y_; }
@@ -72,6 +78,7 @@ class Bottleneck {
   Scales scales(const BottleneckSettings& settings, double smoothing) const;
   double privileged_information(const Matrix& a, double gamma, Matrix* gradient) const;
   Vector class_gap() const;
+  BottleneckModel unstick(BottleneckModel model, const BottleneckSettings& settings) const;
 
   const Matrix& x_;
   const Matrix& twins_;
@@ -83,7 +90,7 @@ class Bottleneck {
 };
 
 struct FalmOptions {
-  Index rows = 50;
+  Index rows = 50;  ///< The least m of the paper's grid.
   int rounds = 10;
   std::uint64_t seed = 0;
   std::function<void(const BottleneckModel&)> on_round{};

@@ -56,8 +56,8 @@ class Harmonics {
 
 /// Both distributions as one, the target's weights negated: the MMD is then sum_ij w_i w_j k(x_i, x_j).
 Distribution signed_union(const Distribution& own, const Distribution& target) {
-  Distribution both{Vector(own.values.size() + target.values.size()),
-                    Vector(own.values.size() + target.values.size())};
+  const Index size = own.values.size() + target.values.size();
+  Distribution both{.values = Vector(size), .weights = Vector(size)};
   both.values << own.values, target.values;
   both.weights << own.weights, -target.weights;
   return both;
@@ -75,10 +75,12 @@ double gaussian_by_pairs(const Distribution& own, const Distribution& target, do
   return total;
 }
 
+/// Along sorted values the kernel is a product of the steps between neighbours, so a pass each way sums it.
 double laplacian_by_sorting(const Distribution& own, const Distribution& target, double width, Vector& gradient) {
   const auto [values, weights] = signed_union(own, target);
   Indices order = all_indices(values.size());
   std::ranges::sort(order, {}, [&](int i) { return values[i]; });
+
   gradient.setZero();
   double total = 0;
   for (const double side : {1.0, -1.0}) {
@@ -99,6 +101,7 @@ double laplacian_by_sorting(const Distribution& own, const Distribution& target,
   return total;
 }
 
+/// (1 + a b)^2 = 1 + 2 a b + a^2 b^2, so only the gaps in the first two moments matter.
 double polynomial_by_moments(const Distribution& own, const Distribution& target, Vector& gradient) {
   const double first = own.weights.dot(own.values) - target.weights.dot(target.values);
   const double second = own.weights.dot(own.values.cwiseAbs2()) - target.weights.dot(target.values.cwiseAbs2());
@@ -107,12 +110,14 @@ double polynomial_by_moments(const Distribution& own, const Distribution& target
 }
 
 double normal_kl(const Distribution& own, const Distribution& target, Vector& gradient) {
+  constexpr double kAddedVariance = 0.01;  // At w = 0 all deviations are equal, and have none of their own.
   const auto moments = [](const Distribution& one) {
     const double mean = one.weights.dot(one.values);
-    return std::pair(mean, 0.01 + (one.weights.array() * (one.values.array() - mean).square()).sum());
+    return std::pair(mean, kAddedVariance + (one.weights.array() * (one.values.array() - mean).square()).sum());
   };
   const auto [mean, variance] = moments(own);
   const auto [target_mean, target_variance] = moments(target);
+
   const double ratio = (target_variance + std::pow(mean - target_mean, 2)) / variance;
   gradient = own.weights.array() * ((mean - target_mean) + (1 - ratio) * (own.values.array() - mean)) / variance;
   return (std::log(variance / target_variance) + ratio - 1) / 2;
@@ -121,7 +126,7 @@ double normal_kl(const Distribution& own, const Distribution& target, Vector& gr
 }  // namespace
 
 Distribution Distribution::uniform(const Vector& values) {
-  return {values, Vector::Constant(values.size(), 1 / static_cast<double>(values.size()))};
+  return {.values = values, .weights = Vector::Constant(values.size(), 1 / static_cast<double>(values.size()))};
 }
 
 Divergence::Divergence(Distribution target, const DivergenceOptions& options)
@@ -148,15 +153,19 @@ double Divergence::operator()(const Distribution& own, Vector& gradient) {
 double Divergence::gaussian(const Distribution& own, Vector& gradient) {
   constexpr double kLogPrecision = 27.7;  // An error of 1e-12.
   constexpr double kPeriodRatio = 1.25;   // Periods are its powers, so that the target's series can be kept.
+
   const double g = 1 / options_.width;
   const double span = std::max(own.values.maxCoeff(), target_.values.maxCoeff()) -
                       std::min(own.values.minCoeff(), target_.values.minCoeff());
   const double power = std::ceil(std::log(span + std::sqrt(kLogPrecision / g)) / std::log(kPeriodRatio));
   const double period = std::pow(kPeriodRatio, power);
   const double needed = std::ceil(period * std::sqrt(g * kLogPrecision) / std::numbers::pi);
-  if (!(needed < 100 + 4.0 * static_cast<double>(own.values.size() + target_.values.size()))) {
-    return gaussian_by_pairs(own, target_, options_.width, gradient);
-  }
+
+  // Values that are far apart need so many terms that the double sum is quicker.
+  const double most_terms = 100 + 4.0 * static_cast<double>(own.values.size() + target_.values.size());
+  const bool series_is_short = needed < most_terms;
+  if (!series_is_short) return gaussian_by_pairs(own, target_, options_.width, gradient);
+
   const auto count = static_cast<Index>(needed);
   const double frequency = 2 * std::numbers::pi / period;
 
@@ -166,6 +175,7 @@ double Divergence::gaussian(const Distribution& own, Vector& gradient) {
   const Eigen::ArrayX2d gaps = harmonics.sums(own.weights, count) - series;
   const ArrayXd omega = frequency * ArrayXd::LinSpaced(count, 1, needed);
   const ArrayXd weights = 2 / period * std::sqrt(std::numbers::pi / g) * (-omega.square() / (4 * g)).exp();
+
   Eigen::ArrayX2d slopes(count, 2);
   slopes << 2 * weights * omega * gaps.col(1), -2 * weights * omega * gaps.col(0);
   harmonics.combine(own.weights, slopes, gradient);
@@ -177,7 +187,7 @@ MmdObjective::MmdObjective(const Matrix& x, Vector offsets, Vector slopes, const
     : x_(x),
       offsets_(std::move(offsets)),
       slopes_(std::move(slopes)),
-      deviations_{{}, sample_weights / sample_weights.sum()} {
+      deviations_{.values = {}, .weights = sample_weights / sample_weights.sum()} {
   for (const Teacher& teacher : teachers)
     terms_.emplace_back(Divergence(teacher.deviations, options), teacher.weight);
 }
@@ -188,7 +198,8 @@ double MmdObjective::operator()(const Vector& w, double cost, Vector& gradient) 
   Vector pull = Vector::Zero(x_.rows());
   Vector slope;
   for (auto& [divergence, weight] : terms_) {
-    total += cost * weight * divergence(deviations_, slope);
+    const double value = divergence(deviations_, slope);
+    total += cost * weight * value;
     pull -= cost * weight * slope.cwiseProduct(slopes_);
   }
   gradient = 2 * w + x_.transpose() * pull;
@@ -205,7 +216,7 @@ MmdRegression fit_mmd_regression(const Matrix& x, const Vector& y, const std::ve
   const Eigen::RowVectorXd mean = x.colwise().mean();
   const Matrix centred = x.rowwise() - mean;
   const Vector ones = Vector::Ones(y.size());
-  MmdRegression result{Vector::Zero(x.cols()), 0, {}};
+  MmdRegression result{.weights = Vector::Zero(x.cols()), .bias = 0, .summary = {}};
   result.summary = MmdObjective(centred, y.array() - y.mean(), ones, ones, teachers, options.divergence)
                        .minimise(result.weights, options.cost, options.solver);
   result.bias = y.mean() - mean.dot(result.weights);

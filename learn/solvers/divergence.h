@@ -26,6 +26,8 @@ struct DivergenceOptions {
 
   Kind kind = Kind::gaussian;
   double width = 10;
+
+  bool operator==(const DivergenceOptions&) const = default;
 };
 
 /// How far a distribution of scalars is from a fixed one. MMD = mean k(d, d) - 2 mean k(d, d*) + mean k(d*, d*),
@@ -42,8 +44,8 @@ class Divergence {
 
   Distribution target_;
   DivergenceOptions options_;
-  std::map<int, Eigen::ArrayX2d>
-      target_series_;  ///< The target's Fourier coefficients, for each period used so far.
+  /// The target's Fourier coefficients, for each period used so far.
+  std::map<int, Eigen::ArrayX2d> target_series_;
 };
 
 struct MmdOptions {

@@ -1,8 +1,10 @@
-// With f the information terms, g the smoothed loss and t_1 = 1, a step of FALM (Goldfarb, Ma and Scheinberg 2013)
-// is
+// The fast alternating linearisation method, FALM (Goldfarb, Ma and Scheinberg 2013). With f the information terms,
+// g the smoothed loss and t = 1 at first, a step is
 //
-//   A = argmin f(A) + <grad g(E), A> + KL(A || E) / mu_g       B = argmin g(B) + <grad f(A), B> + KL(B || A) / mu_f
-//   t' = (1 + sqrt(1 + 4 t^2)) / 2                             E = B + (t - 1) / t' (B - previous B)
+//   A  = argmin f(A) + <grad g(E), A> + KL(A || E) / mu
+//   B  = argmin g(B) + <grad f(A), B> + KL(B || A) / mu
+//   t' = (1 + sqrt(1 + 4 t^2)) / 2
+//   E  = B + ((t - 1) / t') (B - previous B)
 //
 // Each argmin is by projected gradient with Armijo's rule. E is projected back onto the simplex.
 
@@ -13,8 +15,7 @@
 namespace lupi {
 namespace {
 
-constexpr int kFalmSteps = 10;
-constexpr int kGradientSteps = 5;
+/// The least entry of A, which keeps its logarithm finite.
 constexpr double kFloor = 1e-8;
 
 using MatrixObjective = std::function<double(const Matrix&, Matrix*)>;
@@ -25,9 +26,12 @@ Matrix project_columns(Matrix a) {
   for (auto column : a.colwise()) {
     const Eigen::ArrayXd v = column.array() - kFloor;
     double level = -HUGE_VAL;
-    for (Index before = 0, above = v.size(); above != before && above > 0; above = (v > level).count()) {
-      before = above;
+    Index above = v.size();
+    Index above_before = 0;
+    while (above != above_before && above > 0) {
       level = std::max(level, ((v > level).select(v, 0).sum() - total) / static_cast<double>(above));
+      above_before = above;
+      above = (v > level).count();
     }
     column = (v - level).max(0) + kFloor;
   }
@@ -36,20 +40,26 @@ Matrix project_columns(Matrix a) {
 
 /// argmin h(A) + <slope, A> + KL(A || centre) / mu, approximately.
 Matrix proximal_step(const MatrixObjective& h, const Matrix& slope, const Matrix& centre, double mu) {
+  constexpr int kGradientSteps = 5;
+  constexpr int kMostHalvings = 20;
+  constexpr double kArmijoFraction = 0.01;  // Of the decrease that the gradient promises.
+
   const auto objective = [&](const Matrix& a, Matrix* gradient) {
     const Matrix logs = (a.array() / centre.array()).log();
     const double value = h(a, gradient) + a.cwiseProduct(slope + logs / mu).sum();
     if (gradient != nullptr) *gradient += slope + logs / mu;
     return value;
   };
+
   Matrix a = centre;
   Matrix gradient;
   double length = mu / static_cast<double>(a.rows());
   for (int step = 0; step < kGradientSteps; ++step, length *= 2) {
     const double value = objective(a, &gradient);
-    for (int trial = 0; trial < 20; ++trial, length /= 2) {
+    for (int trial = 0; trial < kMostHalvings; ++trial, length /= 2) {
       Matrix next = project_columns(a - length * gradient);
-      const bool falls = objective(next, nullptr) <= value + 0.01 * gradient.cwiseProduct(next - a).sum();
+      const bool falls =
+          objective(next, nullptr) <= value + kArmijoFraction * gradient.cwiseProduct(next - a).sum();
       if (!falls) continue;
       a = std::move(next);
       break;
@@ -58,12 +68,15 @@ Matrix proximal_step(const MatrixObjective& h, const Matrix& slope, const Matrix
   return a;
 }
 
+/// The step for w and b: an SVM on A x.
 void fit_classifier(const Bottleneck& problem, const BottleneckSettings& settings, BottleneckModel& model) {
   const DesignMatrix compressed = DesignMatrix::with_gram(row_products(problem.x(), model.a));
-  HingeProblem svm{{{&compressed, settings.beta}}};
+  HingeProblem svm{.blocks = {{.samples = &compressed, .penalty = settings.beta}}};
   for (int i = 0; i < problem.y().size(); ++i)
-    svm.terms.push_back({1, settings.cost * problem.weights()[i], i, problem.y()[i]});
-  const HingeSolution solution = solve_hinge(svm, {1e-5});
+    svm.terms.push_back(
+        {.margin = 1, .cost = settings.cost * problem.weights()[i], .first = i, .sign = problem.y()[i]});
+
+  const HingeSolution solution = solve_hinge(svm, {.tolerance = 1e-5});
   model.w = solution.weights[0];
   model.b = solution.biases[0];
   model.summary.objective = problem.objective(model, settings);
@@ -71,8 +84,14 @@ void fit_classifier(const Bottleneck& problem, const BottleneckSettings& setting
       std::isfinite(model.summary.objective) ? solution.summary.outcome : Summary::Outcome::not_finite;
 }
 
+/// The step for A.
 void fit_compression(const Bottleneck& problem, const BottleneckSettings& settings, BottleneckModel& model) {
-  const double smoothing = std::max(0.1 * model.w.cwiseAbs().maxCoeff() * problem.x().maxCoeff(), 1e-9);
+  constexpr int kFalmSteps = 10;
+  constexpr int kMostFailures = 30;
+  constexpr double kRelativeSmoothing = 0.1;  // The paper's sigma.
+
+  const double smoothing =
+      std::max(kRelativeSmoothing * model.w.cwiseAbs().maxCoeff() * problem.x().maxCoeff(), 1e-9);
   const MatrixObjective f = [&](const Matrix& a, Matrix* gradient) {
     return problem.information(a, settings.gamma, gradient);
   };
@@ -83,24 +102,30 @@ void fit_compression(const Bottleneck& problem, const BottleneckSettings& settin
     if (gradient != nullptr) *gradient = model.w * (problem.x().transpose() * slopes).transpose();
     return value;
   };
+
   // The steps start at the inverse of f's curvature relative to KL, and halve whenever the objective rises.
   double mu = 1 / problem.mean().maxCoeff();
   double value = f(model.a, nullptr) + g(model.a, nullptr);
   double t = 1;
   Matrix extrapolated = model.a;
   Matrix gradient;
-  for (int step = 0, failures = 0; step < kFalmSteps && failures < 30;) {
+  int step = 0;
+  int failures = 0;
+  while (step < kFalmSteps && failures < kMostFailures) {
     g(extrapolated, &gradient);
     const Matrix a = proximal_step(f, gradient, extrapolated, mu);
     f(a, &gradient);
     const Matrix b = proximal_step(g, gradient, a, mu);
     const double next_value = f(b, nullptr) + g(b, nullptr);
     if (next_value > value) {
+      // Drop the momentum first, and shorten the step only if there was none.
       ++failures;
-      if (std::exchange(t, 1) == 1) mu /= 2;
+      if (t == 1) mu /= 2;
+      t = 1;
       extrapolated = model.a;
       continue;
     }
+
     const double next_t = (1 + std::sqrt(1 + 4 * t * t)) / 2;
     extrapolated = project_columns(b + (t - 1) / next_t * (b - model.a));
     model.a = b;
@@ -117,9 +142,10 @@ BottleneckModel solve_by_falm(const Bottleneck& problem, const BottleneckSetting
   // Equal columns would make A x constant, so the start is random.
   Random random(options.seed);
   BottleneckModel model{
-      Matrix::NullaryExpr(options.rows, problem.x().cols(), [&] { return random.uniform(0.01, 1); }), {}};
+      .a = Matrix::NullaryExpr(options.rows, problem.x().cols(), [&] { return random.uniform(0.01, 1); })};
   model.a *= model.a.colwise().sum().cwiseInverse().eval().asDiagonal();
   fit_classifier(problem, settings, model);
+
   BottleneckModel best = model;
   for (int round = 1; round <= options.rounds; ++round) {
     fit_compression(problem, settings, model);
@@ -127,6 +153,7 @@ BottleneckModel solve_by_falm(const Bottleneck& problem, const BottleneckSetting
     if (model.summary.objective < best.summary.objective) best = model;
     if (options.on_round) options.on_round(model);
   }
+
   best.summary.iterations = options.rounds;
   // The paper's algorithm is a fixed number of rounds, so it has converged if its SVM has, unless it broke down.
   if (!std::isfinite(model.summary.objective)) best.summary.outcome = Summary::Outcome::not_finite;

@@ -5,15 +5,19 @@ namespace {
 
 /// SMO is quickest on a well-conditioned Gram matrix, and crawls when samples far outnumber dimensions.
 bool suits_smo(const HingeProblem& problem) {
+  constexpr Index kMostSamplesPerDimension = 4;
   const DesignMatrix& samples = *problem.blocks[0].samples;
-  if (problem.blocks.size() > 1 || problem.linear.size() > 0 || samples.gram.size() == 0 ||
-      std::ssize(problem.terms) != samples.z.rows() || samples.z.rows() > 4 * samples.z.cols()) {
-    return false;
+  if (problem.blocks.size() > 1 || problem.linear.size() > 0 || samples.gram.size() == 0) return false;
+  if (samples.z.rows() > kMostSamplesPerDimension * samples.z.cols()) return false;
+
+  // It also needs a plain hinge for each sample, in order.
+  if (std::ssize(problem.terms) != samples.z.rows()) return false;
+  for (int i = 0; i < samples.z.rows(); ++i) {
+    const HingeProblem::Term& term = problem.terms[i];
+    if (term.first != i || std::abs(term.sign) != 1 || term.other_sign != 0 || !std::isfinite(term.cost))
+      return false;
   }
-  int next = 0;
-  return std::ranges::all_of(problem.terms, [&](const HingeProblem::Term& term) {
-    return term.first == next++ && std::abs(term.sign) == 1 && term.other_sign == 0 && std::isfinite(term.cost);
-  });
+  return true;
 }
 
 }  // namespace
@@ -60,17 +64,19 @@ double primal_objective(const HingeProblem& problem, const HingeSolution& soluti
 double dual_objective(const HingeProblem& problem, const Vector& multipliers) {
   Index samples = 0;
   for (const HingeProblem::Block& block : problem.blocks) samples += block.samples->z.rows();
-  Vector pull = problem.linear.size() > 0 ? Vector(-problem.linear) : Vector::Zero(samples);
+
+  Vector coefficients = problem.linear.size() > 0 ? Vector(-problem.linear) : Vector::Zero(samples);
   double total = 0;
   for (Index k = 0; k < multipliers.size(); ++k) {
     const HingeProblem::Term& term = problem.terms[k];
-    pull[term.first] += term.sign * multipliers[k];
-    pull[term.other] += term.other_sign * multipliers[k];
+    coefficients[term.first] += term.sign * multipliers[k];
+    coefficients[term.other] += term.other_sign * multipliers[k];
     total += term.margin * multipliers[k];
   }
+
   Index first = 0;
   for (const auto& [design, penalty] : problem.blocks) {
-    total -= combine_rows(design->z, pull.segment(first, design->z.rows())).squaredNorm() / (2 * penalty);
+    total -= combine_rows(design->z, coefficients.segment(first, design->z.rows())).squaredNorm() / (2 * penalty);
     first += design->z.rows();
   }
   return total;

@@ -9,7 +9,22 @@ namespace lupi {
 namespace {
 
 using Eigen::ArrayXd;
+
+/// Beyond any gradient, yet finite, so that sums with it are never NaN.
 constexpr double kFar = 1e100;
+
+/// A variable within rounding of an end of its box is put exactly there.
+double snapped_to_box(double value, double low, double high, double width) {
+  constexpr double kRelativeRounding = 1e-13;
+  if (value < low + kRelativeRounding * width) return low;
+  return value > high - kRelativeRounding * width ? high : value;
+}
+
+/// The middle of the bias's two limits. With samples of one sign only, one of them is missing.
+double bias_between(double top, double bottom) {
+  if (top < -kFar / 2) return bottom;
+  return bottom > kFar / 2 ? top : (top + bottom) / 2;
+}
 
 /// The first position of the largest value, by a reduction that vectorises. NaN equals nothing, and gives the last.
 Index position_of_max(const ArrayXd& values) {
@@ -20,6 +35,9 @@ Index position_of_max(const ArrayXd& values) {
 
 HingeSolution solve_hinge_by_smo(const HingeProblem& problem, const HingeOptions& options,
                                  const HingeSolution& start) {
+  constexpr Index kMostStepsPerSample = 200;  // After these, Newton's method takes over.
+  constexpr double kLeastCurvature = 1e-12;   // The paper's tau.
+
   const DesignMatrix& samples = *problem.blocks[0].samples;
   const Matrix& kernel = samples.gram;
   const double penalty = problem.blocks[0].penalty;
@@ -27,11 +45,14 @@ HingeSolution solve_hinge_by_smo(const HingeProblem& problem, const HingeOptions
   const auto of_terms = [&](auto member) -> ArrayXd {
     return ArrayXd::NullaryExpr(n, [&](Index i) { return problem.terms[i].*member; });
   };
+
   // Dividing the variables by the penalty takes it out of the problem.
   const ArrayXd sign = of_terms(&HingeProblem::Term::sign);
   const ArrayXd cost = of_terms(&HingeProblem::Term::cost) / penalty;
   const ArrayXd low = (sign * cost).min(0);
   const ArrayXd high = (sign * cost).max(0);
+
+  // A warm start is shrunk into the boxes, and dropped if it does not sum to 0.
   ArrayXd v =
       start.multipliers.size() == n ? ArrayXd(sign * start.multipliers.array() / penalty) : ArrayXd::Zero(n);
   v /= std::max(1.0, (v.abs() / cost).maxCoeff());
@@ -43,7 +64,7 @@ HingeSolution solve_hinge_by_smo(const HingeProblem& problem, const HingeOptions
   ArrayXd cannot_rise(n);
   ArrayXd cannot_fall(n);
   const auto place = [&](Index i, double value) {
-    v[i] = value < low[i] + 1e-13 * cost[i] ? low[i] : value > high[i] - 1e-13 * cost[i] ? high[i] : value;
+    v[i] = snapped_to_box(value, low[i], high[i], cost[i]);
     cannot_rise[i] = v[i] < high[i] ? 0 : -kFar;
     cannot_fall[i] = v[i] > low[i] ? 0 : kFar;
   };
@@ -53,7 +74,7 @@ HingeSolution solve_hinge_by_smo(const HingeProblem& problem, const HingeOptions
   ArrayXd merit(n);
   double top = 0;
   double bottom = 0;
-  for (; summary.iterations < 200 * n; ++summary.iterations) {
+  for (; summary.iterations < kMostStepsPerSample * n; ++summary.iterations) {
     merit = gradient + cannot_rise;
     const Index i = position_of_max(merit);
     top = merit[i];
@@ -63,7 +84,9 @@ HingeSolution solve_hinge_by_smo(const HingeProblem& problem, const HingeOptions
       summary.outcome = Summary::Outcome::converged;
       break;
     }
-    const auto curvature = (diagonal + diagonal[i] - 2 * kernel.row(i).transpose().array()).max(1e-12);
+
+    // The partner is the variable that promises the largest gain.
+    const auto curvature = (diagonal + diagonal[i] - 2 * kernel.row(i).transpose().array()).max(kLeastCurvature);
     merit = (top - gradient - cannot_fall).max(0).square() / curvature;
     const Index j = position_of_max(merit);
     const double step = std::min({high[i] - v[i], v[j] - low[j], (top - gradient[j]) / curvature[j]});
@@ -73,9 +96,10 @@ HingeSolution solve_hinge_by_smo(const HingeProblem& problem, const HingeOptions
   }
   if (!gradient.allFinite()) summary.outcome = Summary::Outcome::not_finite;
 
-  // With samples of one sign only, one of the two limits on the bias is missing.
-  const double bias = top < -kFar / 2 ? bottom : bottom > kFar / 2 ? top : (top + bottom) / 2;
-  return {{combine_rows(samples.z, v.matrix())}, Vector::Constant(1, bias), penalty * v.abs(), summary};
+  return {.weights = {combine_rows(samples.z, v.matrix())},
+          .biases = Vector::Constant(1, bias_between(top, bottom)),
+          .multipliers = penalty * v.abs(),
+          .summary = summary};
 }
 
 }  // namespace lupi

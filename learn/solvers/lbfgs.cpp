@@ -5,7 +5,7 @@
 namespace lupi {
 namespace {
 
-constexpr int kMemory = 10;
+constexpr int kMemory = 10;  ///< Steps. Nocedal and Wright advise 3 to 20.
 
 /// The last few steps and changes of gradient, which stand for the inverse Hessian.
 class Curvature {
@@ -13,30 +13,37 @@ class Curvature {
   explicit Curvature(Index size) : steps_(kMemory, size), changes_(kMemory, size) {}
 
   void remember(const Vector& step, const Vector& change) {
+    // A step along which the objective does not curve upwards would make the inverse Hessian indefinite.
+    constexpr double kLeastCosine = 1e-12;
     const double alignment = step.dot(change);
-    if (alignment <= 1e-12 * step.norm() * change.norm()) return;
-    const int slot = count_++ % kMemory;
+    if (alignment <= kLeastCosine * step.norm() * change.norm()) return;
+
+    const int slot = count_ % kMemory;
+    ++count_;
     steps_.row(slot) = step;
     changes_.row(slot) = change;
     alignments_[slot] = alignment;
     scale_ = alignment / change.squaredNorm();
   }
 
+  /// The two-loop recursion (Nocedal and Wright, algorithm 7.4).
   Vector descent(const Vector& gradient, double first_step) const {
     if (count_ == 0) return -first_step * gradient.normalized();
+
     Vector direction = -gradient;
-    std::array<double, kMemory> shares{};
+    std::array<double, kMemory> alphas{};
     const int oldest = std::max(0, count_ - kMemory);
     for (int i = count_ - 1; i >= oldest; --i) {
       const int slot = i % kMemory;
-      shares[slot] = steps_.row(slot).dot(direction) / alignments_[slot];
-      direction -= shares[slot] * changes_.row(slot).transpose();
+      alphas[slot] = steps_.row(slot).dot(direction) / alignments_[slot];
+      direction -= alphas[slot] * changes_.row(slot).transpose();
     }
+
     direction *= scale_;
     for (int i = oldest; i < count_; ++i) {
       const int slot = i % kMemory;
       direction +=
-          (shares[slot] - changes_.row(slot).dot(direction) / alignments_[slot]) * steps_.row(slot).transpose();
+          (alphas[slot] - changes_.row(slot).dot(direction) / alignments_[slot]) * steps_.row(slot).transpose();
     }
     return direction;
   }
@@ -119,7 +126,8 @@ Summary minimise(const Objective& objective, Vector& point, const LbfgsOptions& 
   Summary summary;
   Curvature curvature(point.size());
   LineSearch search;
-  std::array<double, 5> recent{};
+  constexpr int kStallIterations = 5;
+  std::array<double, kStallIterations> recent{};
   recent.fill(HUGE_VAL);
   for (; summary.iterations < options.max_iterations; ++summary.iterations) {
     double& earlier = recent[summary.iterations % recent.size()];

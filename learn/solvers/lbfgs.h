@@ -26,7 +26,7 @@ struct Summary {
 
 struct LbfgsOptions {
   int max_iterations = 500;
-  /// Stops when five iterations together lower the objective by less than this share of it.
+  /// Stops when five iterations together lower the objective by less than this fraction of it.
   double tolerance = 1e-5;
   double first_step = 1;  ///< Its length.
 };

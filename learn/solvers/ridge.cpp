@@ -5,9 +5,9 @@
 namespace lupi {
 
 Ridge::Ridge(const Matrix& x, const Vector& weights, double penalty)
-    : shares_(weights / weights.sum()),
+    : fractions_(weights / weights.sum()),
       roots_(weights.cwiseSqrt()),
-      mean_(shares_.transpose() * x),
+      mean_(fractions_.transpose() * x),
       scaled_(roots_.asDiagonal() * (x.rowwise() - mean_)),
       dual_(x.rows() < x.cols()),
       penalty_(penalty),
@@ -15,19 +15,19 @@ Ridge::Ridge(const Matrix& x, const Vector& weights, double penalty)
       whitened_(factor_.whiten(dual_ ? Matrix::Identity(x.rows(), x.rows()) : scaled_)),
       leverage_(whitened_.rowwise().squaredNorm()) {
   if (dual_) leverage_ = 1 - penalty * leverage_.array();
-  leverage_ += shares_;
+  leverage_ += fractions_;
 }
 
 LinearModel Ridge::fit(const Matrix& targets) const {
-  const RowVector mean = shares_.transpose() * targets;
+  const RowVector mean = fractions_.transpose() * targets;
   const Matrix scaled = roots_.asDiagonal() * (targets.rowwise() - mean);
   const Matrix w =
       dual_ ? column_products(scaled_, factor_.solve(scaled)) : factor_.solve(column_products(scaled_, scaled));
-  return {w, mean - product(mean_, w)};
+  return {.weights = w, .bias = mean - product(mean_, w)};
 }
 
 Matrix Ridge::leave_one_out(const Matrix& targets) const {
-  const RowVector mean = shares_.transpose() * targets;
+  const RowVector mean = fractions_.transpose() * targets;
   const Matrix scaled = roots_.asDiagonal() * (targets.rowwise() - mean);
   const Matrix projected = product(whitened_, column_products(whitened_, scaled));
   const Matrix residuals = dual_ ? Matrix(penalty_ * projected) : Matrix(scaled - projected);
@@ -38,25 +38,32 @@ Matrix Ridge::leave_one_out(const Matrix& targets) const {
 // With K the Gram matrix of the centred rows and the noise level profiled out, the log-likelihood of k centred
 // targets T is  -k/2 ((n - 1) log tr T' (K / penalty + I)^-1 T + log det (K / penalty + I)).
 Evidence linear_evidence(const Matrix& x, const Matrix& targets) {
-  constexpr std::size_t kMostSamples = 300;
+  constexpr std::size_t kMostSamples = 300;  // Each penalty takes a factorisation of this size.
+  constexpr std::array kPenalties{0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0};  // For rows with a spread of 1.
+
   const Indices rows = Random(0).sample(all_indices(x.rows()), kMostSamples);
   const Matrix own = take(x, rows);
   const Matrix products = gram(own.rowwise() - own.colwise().mean());
   Matrix centred = take(targets, rows).transpose();
   centred.colwise() -= centred.rowwise().mean();
+
   Evidence best;
   double best_merit = -HUGE_VAL;
   if (centred.squaredNorm() == 0) return best;
-  for (const double penalty : {0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0}) {
+  for (const double penalty : kPenalties) {
     const Cholesky factor(products / penalty, 1);
     const double fit = std::log(factor.whiten(centred).squaredNorm() / centred.squaredNorm());
     const double log_ratio =
         -static_cast<double>(targets.cols() - 1) / 2 *
         (static_cast<double>(own.rows() - 1) * fit + 2 * factor.factor().diagonal().array().log().sum());
     best.log_ratio = std::max(best.log_ratio, log_ratio);
+
     // A prior around 1 decides where the labels say little.
     const double merit = log_ratio - std::pow(std::log(penalty), 2);
-    if (merit > best_merit) std::tie(best_merit, best.penalty) = std::pair(merit, penalty);
+    if (merit > best_merit) {
+      best_merit = merit;
+      best.penalty = penalty;
+    }
   }
   return best;
 }

@@ -19,8 +19,8 @@ class Ridge {
   Matrix leave_one_out(const Matrix& targets) const;
 
  private:
-  Vector shares_;  ///< The weights, summing to 1.
-  Vector roots_;   ///< Of the weights.
+  Vector fractions_;  ///< The weights, scaled to sum to 1.
+  Vector roots_;      ///< Of the weights.
   RowVector mean_;
   Matrix scaled_;  ///< Centred rows times the roots of their weights.
   bool dual_;
