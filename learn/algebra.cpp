@@ -25,12 +25,17 @@ Matrix gram(const MatrixRef& a) { return symmetric_product(a); }
 Matrix scatter(const MatrixRef& a) { return symmetric_product(a.transpose()); }
 
 Cholesky::Cholesky(const Matrix& symmetric, double ridge) {
-  for (int attempt = 0;; ++attempt) {
+  constexpr int kMostRetries = 12;  // Each raises the ridge tenfold, from rounding's size to that of the matrix.
+  constexpr double kRelativeRounding = 1e-14;
+  constexpr double kLeastRidge = 1e-100;  // For a matrix of zeros.
+
+  for (int retries = 0;; ++retries) {
     lower_ = symmetric;
     lower_.diagonal().array() += ridge;
-    if (Eigen::LLT<Eigen::Ref<Matrix>>(lower_).info() == Eigen::Success) break;
-    if (attempt == 12) fail("a matrix cannot be factorised; are the features finite?");
-    ridge = std::max({10 * ridge, 1e-14 * symmetric.diagonal().maxCoeff(), 1e-100});
+    const Eigen::LLT<Eigen::Ref<Matrix>> in_place(lower_);
+    if (in_place.info() == Eigen::Success) break;
+    if (retries == kMostRetries) fail("a matrix cannot be factorised; are the features finite?");
+    ridge = std::max({10 * ridge, kRelativeRounding * symmetric.diagonal().maxCoeff(), kLeastRidge});
   }
   lower_.triangularView<Eigen::StrictlyUpper>().setZero();
 }
@@ -61,12 +66,12 @@ Matrix Cholesky::whiten(Matrix rows) const {
 
 Spectrum symmetric_spectrum(const Matrix& symmetric) {
   const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> solver(symmetric);
-  return {solver.eigenvalues().reverse(), solver.eigenvectors().rowwise().reverse()};
+  return {.values = solver.eigenvalues().reverse(), .vectors = solver.eigenvectors().rowwise().reverse()};
 }
 
 Matrix softmax_rows(Matrix scores) {
   for (auto row : scores.rowwise()) row.array() -= row.maxCoeff();
-  scores = scores.array().max(-600).exp();
+  scores = scores.array().max(kLeastLogit).exp();
   for (auto row : scores.rowwise()) row /= row.sum();
   return scores;
 }

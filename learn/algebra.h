@@ -38,6 +38,9 @@ struct Spectrum {
 
 Spectrum symmetric_spectrum(const Matrix& symmetric);
 
+/// Logits further below the largest are raised to this, since numbers near underflow are slow to compute with.
+inline constexpr double kLeastLogit = -600;
+
 /// exp of each row, scaled to sum to 1.
 Matrix softmax_rows(Matrix scores);
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/matrix.h"
+#include "learn/indices.h"
 
 namespace lupi {
 
@@ -11,6 +11,6 @@ struct Calibration {
 
 /// The inverse temperature at which softmax(inverse_temperature * scores) fits held-out labels best. As in Platt's
 /// method, the targets are softened by one sample's worth, so that it stays finite when every label is right.
-Calibration calibrate(const Matrix& held_out_scores, const Indices& labels);
+Calibration calibrate(const Matrix& held_out_scores, const ClassLabels& labels);
 
 }  // namespace lupi

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "core/error.h"
+#include "learn/indices.h"
 
 namespace lupi {
 namespace {
@@ -27,7 +28,7 @@ void check_view(const FeatureMatrix& view, std::string_view name) {
 }
 
 /// `lowest` is kUnlabelled where a row may have no label, and otherwise 0.
-void check_labels(const Indices& labels, Index rows, int lowest, int classes, std::string_view name) {
+void check_labels(const ClassLabels& labels, Index rows, int lowest, int classes, std::string_view name) {
   if (std::ssize(labels) != rows) fail("the {} has {} rows and {} labels", name, rows, labels.size());
   for (const int label : labels) {
     if (label < lowest || label >= classes)

@@ -9,69 +9,96 @@ Matrix choose_landmarks(const Matrix& rows, Index most) {
   return rows.rows() <= most ? rows : take(rows, Random(0).sample(all_indices(rows.rows()), most));
 }
 
+/// Whether the features are histograms already, and can serve as such without the logistic map.
+bool keeps_own_histograms(const FeatureMatrix& samples, const CoordinateOptions& options) {
+  return options.as_histograms && holds_only_histograms(samples.layout) && options.kernel == Kernel::linear &&
+         (options.literal || samples.x.cols() <= kWidestHistogram);
+}
+
+Scaling scaling_for(const CoordinateOptions& options, bool own_histograms) {
+  if (own_histograms || options.kernel == Kernel::intersection || options.kernel == Kernel::chi2)
+    return Scaling::additive;
+  // The RBF kernel has a fixed width, which suits only the standard scale.
+  return options.literal && options.kernel != Kernel::rbf ? Scaling::literal : Scaling::standard;
+}
+
 }  // namespace
 
 DesignMatrix DesignMatrix::with_gram(Matrix coordinates) {
   Matrix products = coordinates.rows() <= kMostLandmarks ? lupi::gram(coordinates) : Matrix();
-  return {std::move(coordinates), std::move(products)};
+  return {.z = std::move(coordinates), .gram = std::move(products)};
 }
 
-DesignMatrix DesignMatrix::rows(const Indices& which) const {
+DesignMatrix DesignMatrix::rows(const RowNumbers& which) const {
   if (gram.size() == 0) return with_gram(take(z, which));
-  return {take(z, which), gram(which, which)};
+  return {.z = take(z, which), .gram = gram(which, which)};
 }
 
 KernelCoordinates::KernelCoordinates(const FeatureMatrix& samples, const CoordinateOptions& options) {
-  const bool histograms = holds_only_histograms(samples.layout);
-  const bool additive = options.kernel == Kernel::intersection || options.kernel == Kernel::chi2;
-  const bool keep_shares = options.as_histograms && histograms && options.kernel == Kernel::linear &&
-                           (options.literal || samples.x.cols() <= kWidestHistogram);
-  const bool literal = options.literal && options.kernel != Kernel::rbf;
-  auto [map, rows] = fit_normalisation(samples, additive || keep_shares ? Scaling::additive
-                                                : literal               ? Scaling::literal
-                                                                        : Scaling::standard);
+  const bool own_histograms = keeps_own_histograms(samples, options);
+  auto [map, rows] = fit_normalisation(samples, scaling_for(options, own_histograms));
   map_ = std::move(map);
   map_.kernel = options.kernel;
-  const Index count = rows.rows();
 
-  if (keep_shares) {
+  const bool linear = options.kernel == Kernel::linear;
+  if (own_histograms) {
     design_.z = std::move(rows);
   } else if (options.as_histograms) {
-    use_histograms(std::move(rows), options);
-  } else if (options.kernel == Kernel::linear && (rows.cols() <= count || count > kMostLandmarks)) {
+    use_logistic_map(std::move(rows), options.kernel);
+  } else if (linear && (rows.cols() <= rows.rows() || rows.rows() > kMostLandmarks)) {
     design_ = DesignMatrix::with_gram(std::move(rows));
   } else {
-    Matrix landmarks;
-    if (count <= kMostLandmarks) {
-      landmarks.swap(rows);
-    } else {
-      landmarks = choose_landmarks(rows, kMostLandmarks);
-    }
-    Matrix products = kernel_values(options.kernel, landmarks, landmarks);
-    factor_.emplace(products, 1e-10 * products.diagonal().mean());
-    design_ = count <= kMostLandmarks
-                  ? DesignMatrix{factor_->factor(), std::move(products)}
-                  : DesignMatrix{factor_->whiten(kernel_values(options.kernel, rows, landmarks))};
-    (options.kernel == Kernel::linear ? basis_ : map_.landmarks) = std::move(landmarks);
+    use_gram_factor(std::move(rows), options.kernel);
   }
+
   centre_ = RowVector::Zero(design_.z.cols());
-  if (options.kernel != Kernel::linear && !options.literal && !options.as_histograms) centre();
+  if (!linear && !options.literal && !options.as_histograms) centre_and_scale();
 }
 
-void KernelCoordinates::use_histograms(Matrix rows, const CoordinateOptions& options) {
+void KernelCoordinates::use_logistic_map(Matrix rows, Kernel kernel) {
   map_.landmarks = choose_landmarks(rows, kMostLogisticColumns);
+
   // A landmark's own entry ends up about e times a typical one: neither uniform nor one-hot.
-  const Matrix values = kernel_values(options.kernel, map_.landmarks, map_.landmarks);
+  const Matrix values = kernel_values(kernel, map_.landmarks, map_.landmarks);
   map_.logistic_scale = 1 / std::max(values.diagonal().mean() - values.mean(), 1e-12);
   design_.z = map_.expand(std::move(rows));
 }
 
-void KernelCoordinates::centre() {
+// Exact where every sample can be a landmark, and Nystrom's approximation where there are more.
+void KernelCoordinates::use_gram_factor(Matrix rows, Kernel kernel) {
+  constexpr double kRelativeJitter = 1e-10;  // Equal samples make the Gram matrix singular.
+  const bool exact = rows.rows() <= kMostLandmarks;
+  Matrix landmarks;
+  if (exact) {
+    landmarks.swap(rows);
+  } else {
+    landmarks = choose_landmarks(rows, kMostLandmarks);
+  }
+
+  Matrix products = kernel_values(kernel, landmarks, landmarks);
+  factor_.emplace(products, kRelativeJitter * products.diagonal().mean());
+  if (exact) {
+    design_ = {.z = factor_->factor(), .gram = std::move(products)};
+  } else {
+    design_ = {.z = factor_->whiten(kernel_values(kernel, rows, landmarks))};
+  }
+
+  // A linear model lifts to plain weights, so it need not carry the landmarks.
+  if (kernel == Kernel::linear) {
+    basis_ = std::move(landmarks);
+  } else {
+    map_.landmarks = std::move(landmarks);
+  }
+}
+
+void KernelCoordinates::centre_and_scale() {
+  constexpr double kLeastSpread = 1e-8;  // Anything less is the jitter, on samples that are all equal.
   centre_ = design_.z.colwise().mean();
   design_.z.rowwise() -= centre_;
   const double spread = design_.z.squaredNorm() / static_cast<double>(design_.z.rows());
-  scale_ = spread > 1e-8 ? 1 / std::sqrt(spread) : 1;
+  scale_ = spread > kLeastSpread ? 1 / std::sqrt(spread) : 1;
   design_.z *= scale_;
+
   if (design_.gram.size() == 0) return;
   const RowVector means = design_.gram.colwise().mean();
   design_.gram =
@@ -90,12 +117,12 @@ void KernelCoordinates::lift(const MatrixRef& weights, bool on_twin, Model& mode
   model.bias -= product(centre_, lifted);
   if (factor_) lifted = factor_->solve_transposed(std::move(lifted));
   if (basis_.size() > 0) lifted = column_products(basis_, lifted);
-  model.terms.push_back({map_, std::move(lifted), on_twin});
+  model.terms.push_back({.map = map_, .weights = std::move(lifted), .on_twin = on_twin});
 }
 
 Model KernelCoordinates::lift(const LinearModel& linear) const {
-  Model model{{}, linear.bias};
-  lift(linear.weights, false, model);
+  Model model{.terms = {}, .bias = linear.bias};
+  lift(linear.weights, /*on_twin=*/false, model);
   return model;
 }
 

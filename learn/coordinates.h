@@ -16,11 +16,11 @@ inline constexpr Index kMostLogisticColumns = 500;
 
 /// Samples' coordinates, with their inner products where those are few enough to keep.
 struct DesignMatrix {
-  Matrix z;
-  Matrix gram{};
+  Matrix z{};
+  Matrix gram{};  ///< Z Z', or empty.
 
   static DesignMatrix with_gram(Matrix coordinates);
-  DesignMatrix rows(const Indices& which) const;
+  DesignMatrix rows(const RowNumbers& which) const;
 };
 
 /// A linear model in some coordinates, with a column for each class.
@@ -39,8 +39,9 @@ struct CoordinateOptions {
   auto operator<=>(const CoordinateOptions&) const = default;
 };
 
-/// Coordinates for some samples in which every kernel is linear, and which are no more than the samples are:
-/// the weights of each method here lie in the samples' span, so the Cholesky factor of the Gram matrix serves.
+/// The empirical kernel map of some samples: coordinates z whose inner products are the kernel's values, so that a
+/// linear method on z is that method with the kernel. There are no more coordinates than samples. The weights of
+/// every method here lie in the samples' span, so the Cholesky factor of the Gram matrix serves as z.
 class KernelCoordinates {
  public:
   KernelCoordinates(const FeatureMatrix& samples, const CoordinateOptions& options);
@@ -57,8 +58,9 @@ class KernelCoordinates {
   Model lift(const LinearModel& linear) const;
 
  private:
-  void use_histograms(Matrix rows, const CoordinateOptions& options);
-  void centre();
+  void use_logistic_map(Matrix rows, Kernel kernel);
+  void use_gram_factor(Matrix rows, Kernel kernel);
+  void centre_and_scale();
 
   FeatureMap map_;
   Matrix basis_;  ///< The rows that a linear kernel's coordinates span, if they replace the features.

@@ -7,58 +7,70 @@
 namespace lupi {
 namespace {
 
-Indices relabelled(Indices labels, const Task& task) {
+// Streams of Random, which keep these draws apart from others with the same seed.
+constexpr std::uint64_t kDrawStream = 3;
+constexpr std::uint64_t kPlaceboStream = 7;
+
+ClassLabels relabelled(ClassLabels labels, const Task& task) {
   for (int& label : labels) label = task.relabel(label);
   return labels;
 }
 
+/// Those of an unpaired source's items that a task may learn from.
 Unpaired draw_collection(const UnpairedItems& collection, const HeldOut& held_out, const Task& task,
                          const DrawOptions& options, Random& random) {
-  std::map<int, Indices> by_label;
+  std::map<int, ItemNumbers> by_label;
   for (int item = 0; item < std::ssize(collection.labels); ++item) {
     const int label = collection.labels[item];
     if (task.includes(label) && !held_out.contains(collection.sets[item]))
       by_label[task.relabel(label)].push_back(item);
   }
+
+  // Against the rest, there are no more negatives than positives.
   std::size_t most = options.privileged_per_class > 0 ? options.privileged_per_class : SIZE_MAX;
   if (task.binary() && task.negative < 0 && by_label.contains(1)) most = std::min(most, by_label[1].size());
-  Indices items;
+  ItemNumbers items;
   for (const auto& [label, members] : by_label)
     std::ranges::copy(random.sample(members, most), std::back_inserter(items));
   std::ranges::sort(items);
+
   const auto [rows, owners] = collection.items.rows(items);
-  return {collection.items.view.rows(rows), relabelled(take(collection.labels, owners), task),
-          collection.items.same_space};
+  return {.view = collection.items.view.rows(rows),
+          .labels = relabelled(take(collection.labels, owners), task),
+          .same_space = collection.items.same_space};
 }
 
-Paired draw_twins(const ItemFeatures& paired, const Indices& owners) {
+/// The twins of samples that belong to these items. Samples of one item come together, and have the same twins.
+Paired draw_twins(const ItemFeatures& paired, const ItemNumbers& owners) {
   Paired drawn;
-  Indices rows;
+  RowNumbers rows;
   for (std::size_t i = 0; i < owners.size(); ++i) {
     if (i > 0 && owners[i] == owners[i - 1]) {
       drawn.twins_of.push_back(drawn.twins_of.back());
       continue;
     }
-    Indices& twins = drawn.twins_of.emplace_back();
+
+    RowNumbers twins;
     for (const int row : paired.rows_of[owners[i]]) {
       twins.push_back(static_cast<int>(rows.size()));
       rows.push_back(row);
     }
+    drawn.twins_of.push_back(std::move(twins));
   }
   drawn.view = paired.view.rows(rows);
   return drawn;
 }
 
 /// Gives each labelled sample a row of its own class, using every row once before any is used again.
-Paired improvise_twins(const Unpaired& source, const Indices& labels, Random& random) {
-  Paired drawn{source.view, std::vector<Indices>(labels.size()), true};
-  std::map<int, Indices> unused;
+Paired improvise_twins(const Unpaired& source, const ClassLabels& labels, Random& random) {
+  Paired drawn{.view = source.view, .twins_of = std::vector<RowNumbers>(labels.size()), .improvised = true};
+  std::map<int, RowNumbers> unused;
   for (std::size_t i = 0; i < labels.size() && labels[i] != kUnlabelled; ++i) {
-    Indices& rows = unused[labels[i]];
-    if (rows.empty())
-      rows = random.sample(
-          indices_where(std::ssize(source.labels), [&](int row) { return source.labels[row] == labels[i]; }),
-          SIZE_MAX);
+    RowNumbers& rows = unused[labels[i]];
+    if (rows.empty()) {
+      rows = indices_where(std::ssize(source.labels), [&](int row) { return source.labels[row] == labels[i]; });
+      random.shuffle(rows);
+    }
     if (rows.empty()) continue;
     drawn.twins_of[i] = {rows.back()};
     rows.pop_back();
@@ -72,7 +84,8 @@ ClassAttributes draw_attributes(const ClassAttributes& all, const Task& task) {
   for (int row = 0; row < std::ssize(all.labels); ++row) {
     if (task.includes(all.labels[row])) rows[task.relabel(all.labels[row])].push_back(row);
   }
-  ClassAttributes drawn{{}, {}, all.predicted};
+
+  ClassAttributes drawn{.values = {}, .labels = {}, .predicted = all.predicted};
   std::vector<Indices> lists;
   for (const auto& [label, list] : rows) {
     drawn.labels.push_back(label);
@@ -93,7 +106,7 @@ Features mean_rows(const Features& x, const std::vector<Indices>& lists) {
 }
 
 TrainingSet placebo_of(TrainingSet set, std::uint64_t seed) {
-  Random random(seed, 7);
+  Random random(seed, kPlaceboStream);
   set.placebo = true;
   if (set.paired) {
     // Samples without a twin stay without one, so that the control has as many pairs, labelled and not.
@@ -106,9 +119,9 @@ TrainingSet placebo_of(TrainingSet set, std::uint64_t seed) {
   return set;
 }
 
-std::pair<Indices, Indices> ItemFeatures::rows(const Indices& items) const {
-  Indices all;
-  Indices owners;
+std::pair<RowNumbers, ItemNumbers> ItemFeatures::rows(const ItemNumbers& items) const {
+  RowNumbers all;
+  ItemNumbers owners;
   for (const int item : items) {
     all.insert(all.end(), rows_of[item].begin(), rows_of[item].end());
     owners.resize(all.size(), item);
@@ -118,17 +131,19 @@ std::pair<Indices, Indices> ItemFeatures::rows(const Indices& items) const {
 
 TrainingSet training_set(const Dataset& data, const Split& split, const Task& task, const DrawOptions& options) {
   const HeldOut held_out(data.item_labels, split.test);
-  Indices items = split.train;
+  ItemNumbers items = split.train;
   const std::size_t labelled_rows = data.main.rows(items).first.size();
   if (options.with_unlabelled) items.insert(items.end(), split.unlabelled.begin(), split.unlabelled.end());
   const auto [rows, owners] = data.main.rows(items);
 
-  TrainingSet set{data.main.view.rows(rows), relabelled(take(data.item_labels.labels, owners), task),
-                  take(data.item_labels.sets, owners),
-                  task.binary() ? 2 : static_cast<int>(data.item_labels.classes.size())};
+  TrainingSet set{.main = data.main.view.rows(rows),
+                  .labels = relabelled(take(data.item_labels.labels, owners), task),
+                  .groups = take(data.item_labels.sets, owners),
+                  .classes = task.binary() ? 2 : static_cast<int>(data.item_labels.classes.size())};
   std::fill(set.labels.begin() + static_cast<Index>(labelled_rows), set.labels.end(), kUnlabelled);
+
   if (data.paired) set.paired = draw_twins(*data.paired, owners);
-  Random random(options.seed, 3);
+  Random random(options.seed, kDrawStream);
   for (const UnpairedItems& collection : data.unpaired) {
     set.unpaired.push_back(draw_collection(collection, held_out, task, options, random));
   }
@@ -146,15 +161,18 @@ int count_tied_to_test(const Dataset& data, const Split& split) {
   return count;
 }
 
-Matrix score_items(const Model& model, const ItemFeatures& main, const Indices& items, const ItemFeatures* paired) {
+Matrix score_items(const Model& model, const ItemFeatures& main, const ItemNumbers& items,
+                   const ItemFeatures* paired) {
   const auto [rows, owners] = main.rows(items);
   Features twins;
   if (paired != nullptr && std::ranges::any_of(model.terms, &Model::Term::on_twin)) {
     twins = mean_rows(paired->view.x, take(paired->rows_of, owners));
   }
   const Matrix scores = model.scores(take(main.view.x, rows), twins);
+
   Matrix means(std::ssize(items), scores.cols());
-  for (Index i = 0, first = 0; i < means.rows(); ++i) {
+  Index first = 0;
+  for (Index i = 0; i < means.rows(); ++i) {
     const Index count = std::ssize(main.rows_of[items[i]]);
     means.row(i) = scores.middleRows(first, count).colwise().mean();
     first += count;

@@ -8,17 +8,17 @@ namespace lupi {
 /// Items, each with one or more rows of a view: a photo has one, an object one for each of its views.
 struct ItemFeatures {
   FeatureMatrix view;
-  std::vector<Indices> rows_of;
-  bool same_space = false;  ///< As the main view.
+  std::vector<RowNumbers> rows_of;
+  bool same_space = false;  ///< Whether the features come from the main view's recipe.
 
   /// The rows of these items, and for each row the item that it belongs to.
-  std::pair<Indices, Indices> rows(const Indices& items) const;
+  std::pair<RowNumbers, ItemNumbers> rows(const ItemNumbers& items) const;
 };
 
 struct UnpairedItems {
   ItemFeatures items;
-  Indices labels;
-  Indices sets;  ///< Numbered with the main items' sets, since the two can be tied.
+  ClassLabels labels;
+  GroupNumbers sets;  ///< Numbered with the main items' sets, since the two can be tied.
 };
 
 /// Every item of an experiment, before any split.
@@ -38,14 +38,15 @@ struct DrawOptions {
   std::uint64_t seed = 0;
 };
 
-/// What a split may learn from. It has nothing of a test item, nor of any unpaired item that is tied to one.
+/// Gathers what a method may learn from in one split. That leaves out the test items, their twins, and every
+/// unpaired item that is tied to one of them.
 TrainingSet training_set(const Dataset& data, const Split& split, const Task& task, const DrawOptions& options);
 
 /// How many unpaired items are tied to a test item.
 int count_tied_to_test(const Dataset& data, const Split& split);
 
 /// A row of scores for each item: the mean over its rows.
-Matrix score_items(const Model& model, const ItemFeatures& main, const Indices& items,
+Matrix score_items(const Model& model, const ItemFeatures& main, const ItemNumbers& items,
                    const ItemFeatures* paired = nullptr);
 
 }  // namespace lupi

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 
@@ -9,9 +10,12 @@ namespace lupi {
 
 /// The privileged view of those among some samples that have one.
 struct Twins {
-  DesignMatrix design;
-  Indices of;  ///< For each row, the sample's position among those asked for.
+  DesignMatrix design{};
+  Indices of{};  ///< For each row, the sample's position among those asked for.
 };
+
+/// Returns the twins of some samples. Any thread may call it.
+using TwinLookup = std::function<Twins(const SampleNumbers&)>;
 
 /// A training set, with the coordinates that its methods share. Samples are numbered among the labelled ones.
 /// It computes on first use, so only one thread may call it, except where a member says otherwise.
@@ -22,9 +26,9 @@ class PreparedSet {
 
   const TrainingSet& set() const { return set_; }
   int classes() const { return set_.classes; }
-  const Indices& labelled() const { return labelled_; }  ///< Rows of the set.
-  const Indices& labels() const { return labels_; }
-  const Indices& groups() const { return groups_; }
+  const RowNumbers& labelled() const { return labelled_; }  ///< Rows of the set.
+  const ClassLabels& labels() const { return labels_; }
+  const GroupNumbers& groups() const { return groups_; }
 
   const KernelCoordinates& main(const CoordinateOptions& options);
 
@@ -33,20 +37,20 @@ class PreparedSet {
   const KernelCoordinates* twin_coordinates(const CoordinateOptions& options);
 
   /// The twins of some samples, derived from their labels alone if the set has class attributes.
-  /// Any thread may call the result.
-  std::function<Twins(const Indices&)> twins(const CoordinateOptions& options);
+  TwinLookup twins(const CoordinateOptions& options);
 
   /// All twins of some samples as a collection, under those samples' labels. Any thread may call it.
-  Unpaired twin_collection(const Indices& rows) const;
+  Unpaired twin_collection(const SampleNumbers& samples) const;
 
  private:
-  Twins attribute_twins(const KernelCoordinates& main, const Indices& rows, const CoordinateOptions& options) const;
+  Twins attribute_twins(const KernelCoordinates& main, const SampleNumbers& samples,
+                        const CoordinateOptions& options) const;
 
   const TrainingSet& set_;
-  Indices labelled_;
-  Indices labels_;
-  Indices groups_;
-  Indices twin_row_;  ///< For each sample, its row in the twins' space, or -1.
+  RowNumbers labelled_;
+  ClassLabels labels_;
+  GroupNumbers groups_;
+  RowNumbers twin_row_;  ///< For each sample, its row of the twins' coordinates; negative if it has no twin.
   std::map<CoordinateOptions, std::unique_ptr<KernelCoordinates>> main_;
   std::map<CoordinateOptions, std::unique_ptr<KernelCoordinates>> twins_;
 };

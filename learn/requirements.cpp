@@ -5,7 +5,7 @@
 namespace lupi {
 namespace {
 
-bool every_label_has_a_twin(const Indices& labels, const std::vector<Indices>& twins_of) {
+bool every_label_has_a_twin(const ClassLabels& labels, const std::vector<Indices>& twins_of) {
   for (std::size_t i = 0; i < std::min(labels.size(), twins_of.size()); ++i) {
     if (labels[i] != kUnlabelled && twins_of[i].empty()) return false;
   }

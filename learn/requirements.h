@@ -20,6 +20,13 @@ struct Requirements {
   bool uses_unlabelled = false;
 };
 
+/// Twins at training time only, as most methods of learning with privileged information need.
+inline constexpr Requirements kNeedsPairs{.privileged = PrivilegedUse::required, .pairs = true};
+
+/// Twins at test time too, as the two-view upper bounds need.
+inline constexpr Requirements kNeedsPairsAtTest{
+    .privileged = PrivilegedUse::required, .pairs = true, .twins_at_test = true};
+
 /// The facts about some data that requirements are checked against.
 struct AvailableData {
   Index main_width = 0;

@@ -5,6 +5,7 @@
 
 #include "core/random.h"
 #include "core/text.h"
+#include "learn/indices.h"
 #include "learn/training_set.h"
 
 namespace lupi {
@@ -12,14 +13,14 @@ namespace lupi {
 /// The items to split.
 struct ItemLabels {
   Strings classes;
-  Indices labels;
-  Indices sets;  ///< Items with one number are tied, and stay on one side.
+  ClassLabels labels;
+  GroupNumbers sets;  ///< Items with one number are tied, and stay on one side.
 };
 
 /// The one rule for what training may not see: whatever is in the same set as a test item.
 class HeldOut {
  public:
-  HeldOut(const ItemLabels& items, const Indices& test_items);
+  HeldOut(const ItemLabels& items, const ItemNumbers& test_items);
 
   bool contains(int set) const { return sets_.contains(set); }
 
@@ -45,9 +46,9 @@ enum class TaskKind { multiclass, one_vs_rest, one_vs_one };
 std::vector<Task> make_tasks(TaskKind kind, int classes);
 
 struct Split {
-  Indices train;
-  Indices unlabelled;
-  Indices test;
+  ItemNumbers train;
+  ItemNumbers unlabelled;
+  ItemNumbers test;
 };
 
 struct SplitOptions {
@@ -57,19 +58,22 @@ struct SplitOptions {
   std::uint64_t seed = 0;
 };
 
-/// For each item, whether it is on the test side: whole sets, and as near to the share of each class as they allow
-/// while leaving enough to train on.
+/// For each item, whether it is on the test side. Tied items go together. Each class gets as near to the test
+/// fraction as that allows, and keeps enough items to train on.
 std::vector<bool> choose_test_side(const ItemLabels& item_labels, const SplitOptions& options, int repeat);
 
-/// Draws a task's items from the two sides. A class with too few items to train on is an error that names it.
+/// Samples a task's test items from the test side, and its labelled items from the training side. The rest of the
+/// training side is unlabelled. A class with too few items to train on is an error that names it.
 Split draw_split(const ItemLabels& item_labels, const std::vector<bool>& test_side, const Task& task,
                  const SplitOptions& options, int repeat);
 
-/// At most `count` positions, ascending, with as nearly equal numbers of each label as there are.
-Indices sample_evenly(const Indices& labels, std::size_t count, Random& random);
+/// A sample of `count` positions, ascending, with the labels as evenly represented as their numbers allow. It is
+/// larger where that is needed for two of each label.
+Indices sample_evenly(const ClassLabels& labels, std::size_t count, Random& random);
 
 /// The samples held out by each fold: whole groups, with the classes spread evenly. A class keeps a group to train
 /// on in every fold, so samples of a class with one group are never held out.
-std::vector<Indices> make_folds(const Indices& labels, const Indices& groups, int folds, std::uint64_t seed);
+std::vector<Indices> make_folds(const ClassLabels& labels, const GroupNumbers& groups, int folds,
+                                std::uint64_t seed);
 
 }  // namespace lupi

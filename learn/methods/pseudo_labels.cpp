@@ -5,25 +5,30 @@
 namespace lupi {
 namespace {
 
-constexpr int kSelfTrainingRounds = 8;
-constexpr double kLabelSharpness = 4;
-constexpr std::array kPulls{0.95, 0.6};
-constexpr double kLeastFirstPull =
-    0.8;  ///< The first guess favours some classes by chance, whatever the true shares.
+// How hard the class proportions are drawn towards equal. 1 would make them equal, and 0 would leave them.
+constexpr double kStrongPull = 0.95;
+constexpr double kWeakPull = 0.6;
 
-/// softmax(scores + offsets), with offsets that draw the class shares towards equal: Sinkhorn's iteration, damped
-/// by `pull` as in unbalanced transport.
+/// softmax(scores + offsets), with offsets that draw the class proportions towards equal: Sinkhorn's iteration,
+/// damped by `pull` as in unbalanced transport.
 Matrix balanced_labels(const Matrix& scores, double pull) {
-  const Matrix plain = softmax_rows(kLabelSharpness * standard_scores(scores));
+  constexpr double kInverseTemperature =
+      4;  // On scores with a spread of 1, so that clear cases are nearly one-hot.
+  constexpr int kSinkhornSteps = 20;
+  constexpr double kLeastProportion = 1e-9;  // Keeps the factor of an empty class finite.
+
+  const Matrix plain = softmax_rows(kInverseTemperature * standard_scores(scores));
   const auto classes = static_cast<double>(scores.cols());
   Vector factors = Vector::Ones(scores.cols());
-  for (int step = 0; step < 20; ++step) {
-    const Vector shares = plain.transpose() * (plain * factors).cwiseInverse() / static_cast<double>(scores.rows());
-    factors = (classes * shares.array() + 1e-9).pow(-pull);
+  for (int step = 0; step < kSinkhornSteps; ++step) {
+    const Vector proportions =
+        plain.transpose() * (plain * factors).cwiseInverse() / static_cast<double>(scores.rows());
+    factors = (classes * proportions.array() + kLeastProportion).pow(-pull);
   }
   return (plain * factors).cwiseInverse().asDiagonal() * plain * factors.asDiagonal();
 }
 
+/// The weighted mean of the views' leave-one-out predictions of the targets.
 Matrix predict_from_others(const std::vector<PoolView>& views, const Matrix& targets) {
   Matrix sums = Matrix::Zero(targets.rows(), targets.cols());
   Vector weights = Vector::Zero(targets.rows());
@@ -33,6 +38,60 @@ Matrix predict_from_others(const std::vector<PoolView>& views, const Matrix& tar
   }
   return weights.cwiseInverse().asDiagonal() * sums;
 }
+
+/// Self-training on one pool. Matrices of guesses have a row for each unlabelled sample.
+class SelfTrainer {
+ public:
+  SelfTrainer(const std::vector<PoolView>& views, const ClassLabels& labels, const Matrix& first_guess)
+      : views_(views),
+        classes_(static_cast<int>(first_guess.cols())),
+        unlabelled_(indices_where(std::ssize(labels), [&](int i) { return labels[i] == kUnlabelled; })),
+        known_(one_hot(labels, classes_)),
+        anchor_(standard_scores(take(first_guess, unlabelled_))) {}
+
+  Matrix guesses(double pull) const {
+    constexpr int kRounds = 8;
+    // The first guess favours some classes by chance, whatever the true proportions.
+    constexpr double kLeastFirstPull = 0.8;
+    // Fewer samples than this need not hold the classes in any proportion, so the pull fades.
+    constexpr double kSamplesPerClassForFullPull = 4;
+
+    const double fade =
+        std::min(1.0, static_cast<double>(unlabelled_.size()) / (kSamplesPerClassForFullPull * classes_));
+    Matrix current = balanced_labels(anchor_, fade * std::max(pull, kLeastFirstPull));
+    for (int round = 0; round < kRounds; ++round)
+      current = balanced_labels(standard_scores(predict(current)) + anchor_, fade * pull);
+    return current;
+  }
+
+  /// How well the views can predict the guessed classes, as the log-likelihood of a regression.
+  double merit(const Matrix& guesses) const {
+    constexpr double kHalfOfEffectiveSamples = 20;  // Fixed, since the guesses are far from independent.
+    constexpr double kJustOverOne = 1.001;          // Keeps a perfect fit finite.
+
+    const Matrix decided = one_hot(row_argmax(guesses), classes_);
+    const double explained = column_correlations(decided, predict(decided)).cwiseMax(0).cwiseAbs2().mean();
+    return -kHalfOfEffectiveSamples * std::log(kJustOverOne - explained);
+  }
+
+  /// A row for every sample: its label, or else its guess.
+  Matrix targets(const Matrix& guesses) const {
+    Matrix all = known_;
+    all(unlabelled_, Eigen::placeholders::all) = guesses;
+    return all;
+  }
+
+ private:
+  Matrix predict(const Matrix& guesses) const {
+    return take(predict_from_others(views_, targets(guesses)), unlabelled_);
+  }
+
+  const std::vector<PoolView>& views_;
+  int classes_;
+  RowNumbers unlabelled_;
+  Matrix known_;
+  Matrix anchor_;  ///< The first guess, which every round adds, so that the labels do not drift.
+};
 
 }  // namespace
 
@@ -48,33 +107,14 @@ RowVector column_correlations(const Matrix& first, const Matrix& second) {
          (a.colwise().norm().array() * b.colwise().norm().array() + 1e-12);
 }
 
-Matrix pseudo_labels(const std::vector<PoolView>& views, const Indices& labels, const Matrix& first_guess) {
-  const auto classes = static_cast<int>(first_guess.cols());
-  const Indices open = indices_where(std::ssize(labels), [&](int i) { return labels[i] == kUnlabelled; });
-  Matrix targets = one_hot(labels, classes);
-  if (open.empty()) return targets;
-  const auto predict = [&](const Matrix& guesses) {
-    targets(open, Eigen::placeholders::all) = guesses;
-    return take(predict_from_others(views, targets), open);
-  };
-  const Matrix anchor = standard_scores(take(first_guess, open));
-  // A handful of samples need not hold the classes in any proportion.
-  const double enough = std::min(1.0, static_cast<double>(open.size()) / (4.0 * classes));
+Matrix pseudo_labels(const std::vector<PoolView>& views, const ClassLabels& labels, const Matrix& first_guess) {
+  if (std::ranges::count(labels, kUnlabelled) == 0) return one_hot(labels, static_cast<int>(first_guess.cols()));
 
-  std::vector<Matrix> results;
-  Matrix merits(1, kPulls.size());
-  for (const double pull : kPulls) {
-    Matrix guesses = balanced_labels(anchor, enough * std::max(pull, kLeastFirstPull));
-    for (int round = 0; round < kSelfTrainingRounds; ++round)
-      guesses = balanced_labels(standard_scores(predict(guesses)) + anchor, enough * pull);
-    const Matrix decided = one_hot(row_argmax(guesses), classes);
-    const double explained = column_correlations(decided, predict(decided)).cwiseMax(0).cwiseAbs2().mean();
-    merits(std::ssize(results)) = -20 * std::log(1.001 - explained);
-    results.push_back(std::move(guesses));
-  }
-  const Matrix shares = softmax_rows(merits);
-  targets(open, Eigen::placeholders::all) = shares(0) * results[0] + shares(1) * results[1];
-  return targets;
+  const SelfTrainer training(views, labels, first_guess);
+  const Matrix strong = training.guesses(kStrongPull);
+  const Matrix weak = training.guesses(kWeakPull);
+  const Matrix weights = softmax_rows(Eigen::RowVector2d(training.merit(strong), training.merit(weak)));
+  return training.targets(weights(0) * strong + weights(1) * weak);
 }
 
 }  // namespace lupi

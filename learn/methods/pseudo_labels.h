@@ -14,12 +14,12 @@ struct PoolView {
 /// Soft labels for the unlabelled samples of a pool, by self-training.
 ///
 /// In each round every view predicts each sample from all the others' current labels, so that no sample confirms
-/// its own. The views' mean, held near the first guess, is sharpened and drawn towards equal class shares. The
-/// pool's true shares are unknown, so this is done with a strong pull and with a weak one, and the two results are
-/// blended by how well the views can predict them.
+/// its own. The views' mean, held near the first guess, is sharpened and drawn towards equal class proportions. The
+/// pool's true proportions are unknown, so this is done with a strong pull and with a weak one, and the two results
+/// are blended by how well the views can predict them.
 ///
 /// `labels` has kUnlabelled for the samples to label. `first_guess` has scores for every sample.
-Matrix pseudo_labels(const std::vector<PoolView>& views, const Indices& labels, const Matrix& first_guess);
+Matrix pseudo_labels(const std::vector<PoolView>& views, const ClassLabels& labels, const Matrix& first_guess);
 
 /// Scores with each row centred, and a spread of 1.
 Matrix standard_scores(const Matrix& scores);

@@ -17,23 +17,34 @@ class DomainTransfer {
   DomainTransfer(const PreparedSet& prepared, FeatureMap map, double rho);
 
   struct Result {
-    Model model;
+    Model model{};
     double weight = 0;  ///< Of the most trusted source, from 0 to 1.
   };
 
   /// From some of the labelled samples; none if no source agrees with them. Any thread may call it.
-  std::optional<Result> fit(const Indices& samples) const;
+  std::optional<Result> fit(const SampleNumbers& samples) const;
 
  private:
   struct Source {
-    Matrix x;
-    Indices labels;
-    Matrix offsets;   ///< Its class means; zero for classes that it lacks.
+    Matrix x;  ///< Centred on the mean of its class means.
+    ClassLabels labels;
+    Matrix offsets;   ///< Its class means, centred likewise; zero for classes that it lacks.
     Vector present;   ///< 1 for each class that it has.
     Index first = 0;  ///< Its first row among all sources'.
   };
 
-  static double agreement(const Source& source, const Matrix& main_offsets);
+  /// How far the sources count, given the main samples.
+  struct Weighting {
+    Vector weights;  ///< For each main sample, and then for each row of the sources.
+    Vector covered;  ///< 1 for each class that a trusted source has.
+    double most_trust = 0;
+  };
+
+  static double agreement(const Source& source, const Matrix& main_means);
+  Weighting weigh(const ClassLabels& labels, const Matrix& main_means) const;
+
+  /// The lower triangle of the kernel between centred main samples and the sources' rows, with the ridge added.
+  Matrix kernel_matrix(const Matrix& x, const Vector& weights) const;
 
   const PreparedSet& prepared_;
   FeatureMap map_;
