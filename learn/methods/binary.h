@@ -11,52 +11,72 @@ struct BinaryTask {
   Vector y;        ///< +1 or -1.
   Vector weights;  ///< With a mean of 1; the two sides weigh the same.
 
-  BinaryTask(const Indices& labels, int positive_class);
+  BinaryTask(const ClassLabels& labels, int positive_class);
   bool has_both_sides() const { return y.size() > 0 && y.minCoeff() < y.maxCoeff(); }
 };
 
+/// The decision function f(z) = <w, z> + b.
 struct Hyperplane {
   Vector w;
   double b = 0;
   bool converged = true;
 
-  Vector operator()(const Matrix& z) const { return (z * w).array() + b; }
+  Vector scores(const Matrix& z) const { return (z * w).array() + b; }
 };
 
-/// Runs a binary learner, which returns a hyperplane for each setting, once for each class; once in all for two
-/// classes.
-ModelPath one_vs_rest(const Indices& labels, int classes,
-                      const std::function<std::vector<Hyperplane>(const BinaryTask&)>& learn);
+/// Returns a hyperplane for each setting.
+using BinaryLearner = std::function<std::vector<Hyperplane>(const BinaryTask&)>;
 
-/// Solves a problem for each setting, each from the solution of the one before.
-std::vector<HingeSolution> solve_path(const std::vector<Options>& settings,
-                                      const std::function<HingeProblem(const Options&)>& pose);
+/// Runs a binary learner once for each class; or once in all, if there are two classes.
+ModelPath one_vs_rest(const ClassLabels& labels, int classes, const BinaryLearner& learn);
 
-/// The first block of each solution.
+/// Solves the problem that `pose` returns for each setting, each from the solution of the one before.
+template <class Settings, class Pose>
+std::vector<HingeSolution> solve_path(const std::vector<Settings>& settings, const Pose& pose) {
+  std::vector<HingeSolution> solutions;
+  solutions.reserve(settings.size());
+  for (const Settings& setting : settings) {
+    HingeSolution start = solutions.empty() ? HingeSolution() : solutions.back();
+    solutions.push_back(solve_hinge(pose(setting), {}, std::move(start)));
+  }
+  return solutions;
+}
+
+/// The first block of each solution, which is the main view's.
 std::vector<Hyperplane> main_hyperplanes(const std::vector<HingeSolution>& solutions);
 
-/// The terms cost * weight_i * hinge(y_i s[first + i]).
+/// Adds the terms  cost * weight_i * hinge(y_i s[first + i]).
 void add_hinges(HingeProblem& problem, const BinaryTask& task, double cost, int first = 0);
 
-/// (1/2) |w|^2 + C sum weight_i hinge(y_i f(x_i))
+/// minimise  (1/2) |w|^2 + C sum weight_i hinge(y_i f(x_i))
 HingeProblem svm_problem(const DesignMatrix& samples, const BinaryTask& task, double cost);
 Hyperplane fit_svm(const DesignMatrix& samples, const BinaryTask& task, double cost);
-ModelPath svm_path(const DesignMatrix& samples, const Indices& labels, int classes,
-                   const std::vector<Options>& settings);
 
-/// For the two-view bounds: the twins' space, or an error if a labelled sample has no twin.
-const KernelCoordinates& twins_of_every_sample(PreparedSet& prepared, const CoordinateOptions& options);
+struct SvmSettings {
+  std::optional<double> cost{};
 
-/// The mean of two views' decision functions, on their coordinates side by side.
-Hyperplane mean_of_views(const Hyperplane& main, const Hyperplane& twin);
+  void declare(OptionTable& table) { table.number(cost, "C", kCostBounds, "The weight of the hinge loss"); }
+};
+
+ModelPath svm_path(const DesignMatrix& samples, const ClassLabels& labels, int classes,
+                   const std::vector<SvmSettings>& settings);
 
 /// The default values of an SVM's C, for coordinates of unit spread.
 std::vector<double> svm_costs(const PreparedSet& prepared);
 
-/// The C of the SVM that serves as a teacher.
-Option teacher_cost_option();
+/// The options of an SVM on the privileged view that serves as a teacher.
+struct TeacherSettings {
+  double cost = 100;  ///< As in Sharmanska and Quadrianto 2016.
 
-/// Rough seconds for `solves` hinge problems a class and fold.
+  void declare(OptionTable& table) {
+    table.number(cost, "teacher-C", kCostBounds, "The C of the SVM on the privileged view");
+  }
+};
+
+/// The mean of two views' decision functions, on their coordinates side by side.
+Hyperplane mean_of_views(const Hyperplane& main, const Hyperplane& twin);
+
+/// Rough seconds of one core for a method whose grid costs as much as `solves` plain SVMs, in each class and fold.
 double hinge_seconds(const ProblemSize& size, double solves);
 
 }  // namespace lupi

@@ -6,107 +6,135 @@
 namespace lupi {
 namespace {
 
-/// A view in its canonical coordinates, centred and with a spread of 1.
-struct Projected {
-  Matrix projection;
-  RowVector mean;
-  DesignMatrix samples;
+/// Stands in for the spread of a constant view, so that dividing by it is safe.
+constexpr double kLeastSpread = 1e-100;
 
-  Projected(const Matrix& z, Matrix by) : projection(std::move(by)), mean(z.colwise().mean()) {
-    const Matrix variates = product(z.rowwise() - mean, projection);
-    const double spread = std::max(variates.norm() / std::sqrt(z.rows()), 1e-100);
-    projection /= spread;
-    samples = DesignMatrix::with_gram(variates / spread);
-  }
+struct KccaSettings {
+  SvmSettings svm{};
+  std::optional<double> ridge{};
+  bool both_views = false;  ///< Whether the twins are read at test time too. Each method fixes it.
 
-  std::vector<Hyperplane> svms(const BinaryTask& task, const std::vector<Options>& settings) const {
-    auto planes = main_hyperplanes(solve_path(
-        settings, [&](const Options& setting) { return svm_problem(samples, task, setting.number("C")); }));
-    for (Hyperplane& plane : planes) {
-      plane.w = projection * plane.w;
-      plane.b -= mean.dot(plane.w);
-    }
-    return planes;
+  void declare(OptionTable& table) {
+    svm.declare(table);
+    table.number(ridge, "ridge", kCostBounds, "Added to each view's covariance, of trace 1");
   }
 };
 
-/// For settings that share their ridge.
-ModelPath fit_kcca(const Matrix& z, const Twins& twins, const Indices& labels, int classes,
-                   const std::vector<Options>& settings, bool both_views) {
-  const double ridge = settings[0].number("ridge");
+/// A view's canonical variates, centred and with a spread of 1.
+class CanonicalVariates {
+ public:
+  CanonicalVariates(const Matrix& z, Matrix projection)
+      : projection_(std::move(projection)), mean_(z.colwise().mean()) {
+    const Matrix variates = product(z.rowwise() - mean_, projection_);
+    const double spread = std::max(variates.norm() / std::sqrt(z.rows()), kLeastSpread);
+    projection_ /= spread;
+    samples_ = DesignMatrix::with_gram(variates / spread);
+  }
+
+  /// An SVM on the variates for each setting, as a hyperplane in the view's own coordinates.
+  std::vector<Hyperplane> svms(const BinaryTask& task, const std::vector<KccaSettings>& settings) const {
+    const auto pose = [&](const KccaSettings& setting) {
+      return svm_problem(samples_, task, setting.svm.cost.value());
+    };
+    std::vector<Hyperplane> planes = main_hyperplanes(solve_path(settings, pose));
+    for (Hyperplane& plane : planes) {
+      plane.w = projection_ * plane.w;
+      plane.b -= mean_.dot(plane.w);
+    }
+    return planes;
+  }
+
+ private:
+  Matrix projection_;
+  RowVector mean_;
+  DesignMatrix samples_;
+};
+
+/// For settings that have one ridge, and so one projection.
+ModelPath fit_kcca(const Matrix& z, const Twins& twins, const ClassLabels& labels, int classes,
+                   const std::vector<KccaSettings>& settings) {
+  const double ridge = settings[0].ridge.value();
   const Matrix paired = take(z, twins.of);
-  const Projected main(z, twins.of.size() > 1 ? canonical_projection(paired, twins.design.z, ridge)
-                                              : Matrix::Identity(z.cols(), z.cols()));
-  std::optional<Projected> other;
-  if (both_views) other.emplace(twins.design.z, canonical_projection(twins.design.z, paired, ridge));
+  const bool has_covariance = twins.of.size() > 1;
+  const CanonicalVariates main(z, has_covariance ? canonical_projection(paired, twins.design.z, ridge)
+                                                 : Matrix::Identity(z.cols(), z.cols()));
+  std::optional<CanonicalVariates> privileged;
+  if (settings[0].both_views)
+    privileged.emplace(twins.design.z, canonical_projection(twins.design.z, paired, ridge));
+
   return one_vs_rest(labels, classes, [&](const BinaryTask& task) {
     std::vector<Hyperplane> planes = main.svms(task, settings);
-    if (other) std::ranges::transform(planes, other->svms(task, settings), planes.begin(), mean_of_views);
+    if (privileged) std::ranges::transform(planes, privileged->svms(task, settings), planes.begin(), mean_of_views);
     return planes;
   });
 }
 
-Trainer kcca_trainer(PreparedSet& prepared, const Options& choices, bool both_views) {
-  const CoordinateOptions options = space_of(choices);
-  const KernelCoordinates& space = prepared.main(options);
-  return {&space,
-          both_views ? &twins_of_every_sample(prepared, options) : nullptr,
-          {{"ridge", {1e-3, 1e-2, 1e-1}}, {"C", svm_costs(prepared)}},
-          [&, both_views, twins_of = prepared.twins(options)](const Indices& rows,
-                                                              const std::vector<Options>& settings, bool) {
-            const Twins twins = twins_of(rows);
-            ModelPath path;
-            for (auto first = settings.begin(); first != settings.end();) {
-              const auto last = std::find_if(first, settings.end(), [&](const Options& one) {
-                return one.text("ridge") != first->text("ridge");
-              });
-              const ModelPath part = fit_kcca(take(space.z(), rows), twins, take(prepared.labels(), rows),
-                                              prepared.classes(), {first, last}, both_views);
-              path.models.insert(path.models.end(), part.models.begin(), part.models.end());
-              path.converged = path.converged && part.converged;
-              first = last;
-            }
-            return path;
-          }};
+/// Fits each run of settings with one ridge together.
+ModelPath kcca_path(const Matrix& z, const Twins& twins, const ClassLabels& labels, int classes,
+                    const std::vector<KccaSettings>& settings) {
+  ModelPath path;
+  for (auto first = settings.begin(); first != settings.end();) {
+    const auto last =
+        std::find_if(first, settings.end(), [&](const KccaSettings& one) { return one.ridge != first->ridge; });
+    const ModelPath part = fit_kcca(z, twins, labels, classes, {first, last});
+    path.models.insert(path.models.end(), part.models.begin(), part.models.end());
+    path.converged = path.converged && part.converged;
+    first = last;
+  }
+  return path;
+}
+
+Trainer<KccaSettings> kcca_trainer(PreparedSet& prepared, const CoordinateOptions& options,
+                                   const KccaSettings& choices) {
+  const KernelCoordinates& main = prepared.main(options);
+  const auto fit = [&prepared, &main, twins_of = prepared.twins(options)](
+                       const SampleNumbers& samples, const std::vector<KccaSettings>& settings, FitPurpose) {
+    return kcca_path(take(main.z(), samples), twins_of(samples), take(prepared.labels(), samples),
+                     prepared.classes(), settings);
+  };
+  return {.main = &main,
+          .twins = choices.both_views ? prepared.twin_coordinates(options) : nullptr,
+          .grid = {{"ridge", {1e-3, 1e-2, 1e-1}}, {"C", svm_costs(prepared)}},
+          .fit = fit};
+}
+
+/// The SVMs, and the factorisations of the covariances.
+double kcca_seconds(const ProblemSize& size) {
+  return hinge_seconds(size, /*solves=*/20) + 1e-8 * std::pow(std::min(size.labelled, size.width), 3);
+}
+
+/// A view, centred and scaled to a total variance of 1, so that one ridge suits any view.
+struct UnitView {
+  Matrix rows;
+  double spread = 1;  ///< The root mean square length of the centred rows, before scaling.
+};
+
+UnitView unit_view(const Matrix& view) {
+  const Matrix centred = view.rowwise() - view.colwise().mean();
+  const double norm = std::max(centred.norm(), kLeastSpread);
+  return {.rows = centred / norm, .spread = norm / std::sqrt(view.rows())};
 }
 
 }  // namespace
 
 Matrix canonical_projection(const Matrix& own, const Matrix& other, double ridge) {
-  // Each view is scaled to a total variance of 1, so that one ridge suits both.
-  const auto standardised = [](const Matrix& view) -> std::pair<Matrix, double> {
-    const Matrix centred = view.rowwise() - view.colwise().mean();
-    const double norm = std::max(centred.norm(), 1e-100);
-    return {centred / norm, norm / std::sqrt(view.rows())};
-  };
-  const auto [x, spread] = standardised(own);
-  const Matrix y = standardised(other).first;
-  return Cholesky(scatter(x), ridge).solve(Cholesky(scatter(y), ridge).whiten(column_products(x, y))) / spread;
+  const auto [x, spread] = unit_view(own);
+  const Matrix y = unit_view(other).rows;
+  const Matrix whitened_cross = Cholesky(scatter(y), ridge).whiten(column_products(x, y));
+  return Cholesky(scatter(x), ridge).solve(whitened_cross) / spread;
 }
 
 std::vector<Method> kcca_methods() {
-  const OptionList options{cost_option("C", "The weight of the hinge loss"),
-                           cost_option("ridge", "Added to each view's covariance, of trace 1")};
-  const auto seconds = [](const ProblemSize& size) {
-    return hinge_seconds(size, 20) + 1e-8 * std::pow(std::min(size.labelled, size.width), 3);
-  };
-  const auto make = [](bool both) {
-    return [=](PreparedSet& prepared, const Options& choices) { return kcca_trainer(prepared, choices, both); };
-  };
-  return {tuned_method({"kcca",
-                        "SVMs on both views' canonical variates, averaged",
-                        {.privileged = PrivilegedUse::required, .pairs = true, .twins_at_test = true},
-                        options,
-                        {},
-                        seconds},
-                       make(true)),
-          tuned_method({"kcca-lupi",
-                        "An SVM on the main view's canonical variates",
-                        {.privileged = PrivilegedUse::required, .pairs = true},
-                        options,
-                        {},
-                        seconds},
-                       make(false))};
+  return {tuned_method({.name = "kcca",
+                        .help = "SVMs on both views' canonical variates, averaged",
+                        .needs = kNeedsPairsAtTest,
+                        .seconds = kcca_seconds},
+                       kcca_trainer, {.both_views = true}),
+          tuned_method({.name = "kcca-lupi",
+                        .help = "An SVM on the main view's canonical variates",
+                        .needs = kNeedsPairs,
+                        .seconds = kcca_seconds},
+                       kcca_trainer)};
 }
 
 }  // namespace lupi

@@ -5,8 +5,6 @@
 namespace lupi {
 namespace {
 
-using Settings = std::vector<Options>;
-
 /// The same task on the samples that have twins.
 BinaryTask task_of_twins(const Twins& twins, const BinaryTask& task) {
   BinaryTask own = task;
@@ -15,89 +13,168 @@ BinaryTask task_of_twins(const Twins& twins, const BinaryTask& task) {
   return own;
 }
 
+/// An SVM on each view, not yet coupled.
 HingeProblem two_svms(const DesignMatrix& samples, const Twins& twins, const BinaryTask& task, double cost) {
   HingeProblem problem = svm_problem(samples, task, cost);
   if (twins.of.empty()) return problem;
-  problem.blocks.push_back({&twins.design});
+
+  problem.blocks.push_back({.samples = &twins.design});
   add_hinges(problem, task_of_twins(twins, task), cost, static_cast<int>(samples.z.rows()));
   return problem;
 }
 
-Trainer svm_plus_trainer(PreparedSet& prepared, const Options& choices) {
-  return paired_trainer(
-      prepared, choices, {{"C*", {0.1, 10, 1000}}, {"C", {0.6, 2, 6, 20, 60}}},
-      [](const DesignMatrix& samples, const Twins& twins, const BinaryTask& task, const Settings& settings) {
-        return main_hyperplanes(solve_path(settings, [&](const Options& setting) {
-          return svm_plus_problem(samples, twins, task, setting.number("C"), setting.number("C*"));
-        }));
-      });
+void declare_loss_cost(OptionTable& table, std::optional<double>& cost) {
+  table.number(cost, "C", kCostBounds, "The weight of the loss");
 }
 
-Trainer dsvm_plus_trainer(PreparedSet& prepared, const Options& choices) {
-  return paired_trainer(
-      prepared, choices, {{"teacher-C", {1}}, {"C*", {0.1, 10, 1000}}, {"C", {0.6, 2, 6, 20, 60}}},
-      [](const DesignMatrix& samples, const Twins& twins, const BinaryTask& task, const Settings& settings) {
-        TeacherCache teacher(twins, task);
-        Twins deviations{{}, twins.of};
-        return main_hyperplanes(solve_path(settings, [&](const Options& setting) {
-          deviations.design = DesignMatrix::with_gram(1 - teacher.margins(setting).array());
-          return svm_plus_problem(samples, deviations, task, setting.number("C"), setting.number("C*"));
-        }));
-      });
+// SVM+, on the twins or on a teacher's deviations.
+
+struct SvmPlusSettings {
+  std::optional<double> cost{};
+  std::optional<double> twin_penalty{};
+  std::optional<TeacherSettings> teacher{};  ///< With one, its deviations take the place of the twins.
+
+  void declare(OptionTable& table) {
+    declare_loss_cost(table, cost);
+    table.number(twin_penalty, "C*", kCostBounds, "The weight of |w*|^2");
+    if (teacher) teacher->declare(table);
+  }
+};
+
+std::vector<Hyperplane> learn_svm_plus(const PairedTask& data, const std::vector<SvmPlusSettings>& settings) {
+  MarginTeacher teacher(data.twins, data.task);
+  Twins deviations{.of = data.twins.of};  // Outside `pose`, since the problem refers to it.
+  const auto pose = [&](const SvmPlusSettings& setting) {
+    if (setting.teacher) deviations.design = DesignMatrix::with_gram(1 - teacher.margins(*setting.teacher).array());
+    const Twins& twins = setting.teacher ? deviations : data.twins;
+    return svm_plus_problem(data.samples, twins, data.task, setting.cost.value(), setting.twin_penalty.value());
+  };
+  return main_hyperplanes(solve_path(settings, pose));
 }
 
-Trainer margin_transfer_trainer(PreparedSet& prepared, const Options& choices) {
-  return paired_trainer(
-      prepared, choices, {{"teacher-C", {0.1, 1, 10}}, {"C", svm_costs(prepared)}},
-      [](const DesignMatrix& samples, const Twins& twins, const BinaryTask& task, const Settings& settings) {
-        TeacherCache teacher(twins, task);
-        return main_hyperplanes(solve_path(settings, [&](const Options& setting) {
-          return margin_transfer_problem(samples, twins, task, setting.number("C"), teacher.margins(setting));
-        }));
-      });
+Trainer<SvmPlusSettings> svm_plus_trainer(PreparedSet& prepared, const CoordinateOptions& options,
+                                          const SvmPlusSettings& choices) {
+  SearchGrid grid;
+  if (choices.teacher) grid.push_back({"teacher-C", {1}});
+  grid.push_back({"C*", {0.1, 10, 1000}});
+  grid.push_back({"C", {0.6, 2, 6, 20, 60}});  // Twice a plain SVM's, since |w|^2 is not halved here.
+  return paired_trainer(prepared, options, grid, learn_svm_plus);
 }
 
-Trainer svm_2k_trainer(PreparedSet& prepared, const Options& choices, bool both_views) {
-  Trainer trainer = paired_trainer(
-      prepared, choices, {{"D", {0.03, 0.3, 3}}, {"C", svm_costs(prepared)}},
-      [=](const DesignMatrix& samples, const Twins& twins, const BinaryTask& task, const Settings& settings) {
-        const std::vector<HingeSolution> solutions = solve_path(settings, [&](const Options& setting) {
-          return svm_2k_problem(samples, twins, task, setting.number("C"), setting.number("D"),
-                                setting.number("epsilon"));
-        });
-        std::vector<Hyperplane> planes = main_hyperplanes(solutions);
-        for (std::size_t s = 0; both_views && s < planes.size(); ++s)
-          planes[s] = mean_of_views(planes[s], {solutions[s].weights[1], solutions[s].biases[1]});
-        return planes;
-      });
-  if (both_views) trainer.twins = &twins_of_every_sample(prepared, space_of(choices));
+// Margin transfer.
+
+struct MarginTransferSettings {
+  std::optional<double> cost{};
+  TeacherSettings teacher{};
+
+  void declare(OptionTable& table) {
+    declare_loss_cost(table, cost);
+    teacher.declare(table);
+  }
+};
+
+std::vector<Hyperplane> learn_margin_transfer(const PairedTask& data,
+                                              const std::vector<MarginTransferSettings>& settings) {
+  MarginTeacher teacher(data.twins, data.task);
+  const auto pose = [&](const MarginTransferSettings& setting) {
+    const Vector& margins = teacher.margins(setting.teacher);
+    return margin_transfer_problem(data.samples, data.twins, data.task, setting.cost.value(), margins);
+  };
+  return main_hyperplanes(solve_path(settings, pose));
+}
+
+Trainer<MarginTransferSettings> margin_transfer_trainer(PreparedSet& prepared, const CoordinateOptions& options,
+                                                        const MarginTransferSettings& /*choices*/) {
+  const SearchGrid grid{{"teacher-C", {0.1, 1, 10}}, {"C", svm_costs(prepared)}};
+  return paired_trainer(prepared, options, grid, learn_margin_transfer);
+}
+
+// Two coupled SVMs: SVM-2K, and loss inequality regularisation.
+
+struct CoupledSettings {
+  std::optional<double> cost{};
+  std::optional<double> coupling{};
+
+  void declare(OptionTable& table) {
+    declare_loss_cost(table, cost);
+    table.number(coupling, "D", kCostBounds, "The weight of the coupling between the views");
+  }
+};
+
+SearchGrid coupled_grid(const PreparedSet& prepared) { return {{"D", {0.03, 0.3, 3}}, {"C", svm_costs(prepared)}}; }
+
+struct Svm2kSettings {
+  CoupledSettings coupled{};
+  double epsilon = 0.1;
+  bool both_views = false;  ///< Whether the twins are read at test time too. Each method fixes it.
+
+  void declare(OptionTable& table) {
+    coupled.declare(table);
+    table.number(epsilon, "epsilon", {.least = 0, .most = 1e6}, "The disagreement that costs nothing");
+  }
+};
+
+std::vector<Hyperplane> learn_svm_2k(const PairedTask& data, const std::vector<Svm2kSettings>& settings) {
+  const auto pose = [&](const Svm2kSettings& setting) {
+    return svm_2k_problem(data.samples, data.twins, data.task, setting.coupled.cost.value(),
+                          setting.coupled.coupling.value(), setting.epsilon);
+  };
+  const std::vector<HingeSolution> solutions = solve_path(settings, pose);
+
+  std::vector<Hyperplane> planes = main_hyperplanes(solutions);
+  for (std::size_t s = 0; s < planes.size(); ++s) {
+    if (settings[s].both_views)
+      planes[s] = mean_of_views(planes[s], {.w = solutions[s].weights[1], .b = solutions[s].biases[1]});
+  }
+  return planes;
+}
+
+Trainer<Svm2kSettings> svm_2k_trainer(PreparedSet& prepared, const CoordinateOptions& options,
+                                      const Svm2kSettings& choices) {
+  Trainer<Svm2kSettings> trainer = paired_trainer(prepared, options, coupled_grid(prepared), learn_svm_2k);
+  if (choices.both_views) trainer.twins = prepared.twin_coordinates(options);
   return trainer;
 }
 
-Trainer lir_trainer(PreparedSet& prepared, const Options& choices) {
-  return paired_trainer(
-      prepared, choices, {{"D", {0.03, 0.3, 3}}, {"C", svm_costs(prepared)}},
-      [](const DesignMatrix& samples, const Twins& twins, const BinaryTask& task, const Settings& settings) {
-        return main_hyperplanes(solve_path(settings, [&](const Options& setting) {
-          return lir_problem(samples, twins, task, setting.number("C"), setting.number("D"));
-        }));
-      });
+std::vector<Hyperplane> learn_lir(const PairedTask& data, const std::vector<CoupledSettings>& settings) {
+  const auto pose = [&](const CoupledSettings& setting) {
+    return lir_problem(data.samples, data.twins, data.task, setting.cost.value(), setting.coupling.value());
+  };
+  return main_hyperplanes(solve_path(settings, pose));
 }
+
+Trainer<CoupledSettings> lir_trainer(PreparedSet& prepared, const CoordinateOptions& options,
+                                     const CoupledSettings& /*choices*/) {
+  return paired_trainer(prepared, options, coupled_grid(prepared), learn_lir);
+}
+
+/// Problems of two blocks take Newton's method, which is slower than a plain SVM's SMO.
+double two_block_seconds(const ProblemSize& size) { return hinge_seconds(size, /*solves=*/300); }
+double margin_transfer_seconds(const ProblemSize& size) { return hinge_seconds(size, /*solves=*/10); }
 
 }  // namespace
 
 HingeProblem svm_plus_problem(const DesignMatrix& samples, const Twins& twins, const BinaryTask& task, double cost,
                               double twin_penalty) {
+  // A block's penalty multiplies |w|^2 / 2.
   HingeProblem problem = svm_problem(samples, task, cost);
   problem.blocks[0].penalty = 2;
   if (twins.of.empty()) return problem;
-  problem.blocks.push_back({&twins.design, 2 * twin_penalty});
+  problem.blocks.push_back({.samples = &twins.design, .penalty = 2 * twin_penalty});
+
+  // A twin's score is its sample's slack. It is charged for, and two constraints replace the sample's hinge.
   int slack = static_cast<int>(samples.z.rows());
   problem.linear = Vector::Zero(slack + std::ssize(twins.of));
   for (const int i : twins.of) {
     problem.linear[slack] = cost * task.weights[i];
-    problem.terms[i] = {1, HingeProblem::kConstraint, i, task.y[i], slack, 1};
-    problem.terms.push_back({0, HingeProblem::kConstraint, slack++, 1});
+    problem.terms[i] = {.margin = 1,
+                        .cost = HingeProblem::kConstraint,
+                        .first = i,
+                        .sign = task.y[i],
+                        .other = slack,
+                        .other_sign = 1};
+    problem.terms.push_back({.margin = 0, .cost = HingeProblem::kConstraint, .first = slack, .sign = 1});
+    ++slack;
   }
   return problem;
 }
@@ -106,7 +183,7 @@ HingeProblem margin_transfer_problem(const DesignMatrix& samples, const Twins& t
                                      double cost, const Vector& teacher_margins) {
   HingeProblem problem = svm_problem(samples, task, cost);
   for (Index t = 0; t < teacher_margins.size(); ++t)
-    problem.terms[twins.of[t]].margin = std::max(teacher_margins[t], 0.1);
+    problem.terms[twins.of[t]].margin = std::max(teacher_margins[t], kLeastTaughtMargin);
   return problem;
 }
 
@@ -115,8 +192,14 @@ HingeProblem svm_2k_problem(const DesignMatrix& samples, const Twins& twins, con
   HingeProblem problem = two_svms(samples, twins, task, cost);
   int twin = static_cast<int>(samples.z.rows());
   for (const int i : twins.of) {
-    for (const double sign : {1.0, -1.0})
-      problem.terms.push_back({-epsilon, coupling * task.weights[i], i, sign, twin, -sign});
+    for (const double sign : {1.0, -1.0}) {  // The two sides of the absolute value.
+      problem.terms.push_back({.margin = -epsilon,
+                               .cost = coupling * task.weights[i],
+                               .first = i,
+                               .sign = sign,
+                               .other = twin,
+                               .other_sign = -sign});
+    }
     ++twin;
   }
   return problem;
@@ -126,60 +209,63 @@ HingeProblem lir_problem(const DesignMatrix& samples, const Twins& twins, const 
                          double coupling) {
   HingeProblem problem = two_svms(samples, twins, task, cost);
   int twin = static_cast<int>(samples.z.rows());
-  for (const int i : twins.of)
-    problem.terms.push_back({0, coupling * task.weights[i], i, -task.y[i], twin++, task.y[i]});
+  for (const int i : twins.of) {
+    problem.terms.push_back({.margin = 0,
+                             .cost = coupling * task.weights[i],
+                             .first = i,
+                             .sign = -task.y[i],
+                             .other = twin,
+                             .other_sign = task.y[i]});
+    ++twin;
+  }
   return problem;
 }
 
-Vector teacher_margins(const Twins& twins, const BinaryTask& task, double cost) {
-  const BinaryTask own = task_of_twins(twins, task);
-  if (!own.has_both_sides()) return Vector::Ones(own.y.size());
-  return own.y.cwiseProduct(fit_svm(twins.design, own, cost)(twins.design.z));
-}
+const Vector& MarginTeacher::margins(const TeacherSettings& settings) {
+  const auto [entry, is_new] = margins_by_cost_.try_emplace(settings.cost);
+  Vector& margins = entry->second;
+  if (!is_new) return margins;
 
-Trainer paired_trainer(PreparedSet& prepared, const Options& choices, decltype(Trainer::grid) grid,
-                       PairedLearner learn) {
-  const KernelCoordinates& space = prepared.main(space_of(choices));
-  return {&space, nullptr, std::move(grid),
-          [&, twins_of = prepared.twins(space_of(choices)), learn = std::move(learn)](
-              const Indices& rows, const Settings& settings, bool) {
-            const DesignMatrix samples = space.design().rows(rows);
-            const Twins twins = twins_of(rows);
-            return one_vs_rest(take(prepared.labels(), rows), prepared.classes(),
-                               [&](const BinaryTask& task) { return learn(samples, twins, task, settings); });
-          }};
+  const BinaryTask own = task_of_twins(twins_, task_);
+  if (own.has_both_sides()) {
+    margins = own.y.cwiseProduct(fit_svm(twins_.design, own, settings.cost).scores(twins_.design.z));
+  } else {
+    margins = Vector::Ones(own.y.size());
+  }
+  return margins;
 }
 
 std::vector<Method> paired_hinge_methods() {
-  const Requirements pairs{.privileged = PrivilegedUse::required, .pairs = true};
-  const Requirements bound{.privileged = PrivilegedUse::required, .pairs = true, .twins_at_test = true};
-  const OptionList cost{cost_option("C", "The weight of the loss")};
-  const OptionList plus = cost + OptionList{cost_option("C*", "The weight of |w*|^2")};
-  const OptionList teacher{teacher_cost_option()};
-  const OptionList coupled = cost + OptionList{cost_option("D", "The weight of the coupling between the views")};
-  const OptionList two_k =
-      coupled + OptionList{Option::number("epsilon", "0.1", 0, 1e6, "The disagreement that costs nothing")};
-  const auto seconds = [](const ProblemSize& size) { return hinge_seconds(size, 300); };
-  const auto svm_2k = [](bool both) {
-    return [=](PreparedSet& prepared, const Options& choices) { return svm_2k_trainer(prepared, choices, both); };
-  };
-  return {
-      tuned_method({"svm-plus", "SVM+: the twins predict the slacks", pairs, plus, {}, seconds}, svm_plus_trainer),
-      tuned_method({"dsvm-plus", "svm-plus on a teacher's deviations", pairs, plus + teacher, {}, seconds},
-                   dsvm_plus_trainer),
-      tuned_method({"margin-transfer",
-                    "An SVM that takes each sample's margin from a teacher",
-                    pairs,
-                    cost + teacher,
-                    {},
-                    [](const ProblemSize& size) { return hinge_seconds(size, 10); }},
-                   margin_transfer_trainer),
-      tuned_method({"svm-2k", "Two SVMs that must agree; predicts from both views", bound, two_k, {}, seconds},
-                   svm_2k(true)),
-      tuned_method({"svm-2k-lupi", "svm-2k, predicting from the main view", pairs, two_k, {}, seconds},
-                   svm_2k(false)),
-      tuned_method({"lir", "Two SVMs, the privileged one held to the smaller loss", pairs, coupled, {}, seconds},
-                   lir_trainer)};
+  return {tuned_method({.name = "svm-plus",
+                        .help = "SVM+: the twins predict the slacks",
+                        .needs = kNeedsPairs,
+                        .seconds = two_block_seconds},
+                       svm_plus_trainer),
+          tuned_method({.name = "dsvm-plus",
+                        .help = "svm-plus on a teacher's deviations",
+                        .needs = kNeedsPairs,
+                        .seconds = two_block_seconds},
+                       svm_plus_trainer, {.teacher = TeacherSettings()}),
+          tuned_method({.name = "margin-transfer",
+                        .help = "An SVM that takes each sample's margin from a teacher",
+                        .needs = kNeedsPairs,
+                        .seconds = margin_transfer_seconds},
+                       margin_transfer_trainer),
+          tuned_method({.name = "svm-2k",
+                        .help = "Two SVMs that must agree; predicts from both views",
+                        .needs = kNeedsPairsAtTest,
+                        .seconds = two_block_seconds},
+                       svm_2k_trainer, {.both_views = true}),
+          tuned_method({.name = "svm-2k-lupi",
+                        .help = "svm-2k, predicting from the main view",
+                        .needs = kNeedsPairs,
+                        .seconds = two_block_seconds},
+                       svm_2k_trainer),
+          tuned_method({.name = "lir",
+                        .help = "Two SVMs, the privileged one held to the smaller loss",
+                        .needs = kNeedsPairs,
+                        .seconds = two_block_seconds},
+                       lir_trainer)};
 }
 
 }  // namespace lupi

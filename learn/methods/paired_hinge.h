@@ -26,31 +26,46 @@ HingeProblem svm_2k_problem(const DesignMatrix& samples, const Twins& twins, con
 HingeProblem lir_problem(const DesignMatrix& samples, const Twins& twins, const BinaryTask& task, double cost,
                          double coupling);
 
-/// y f* for each twin, by an SVM on the twins; all ones if they lack either side.
-Vector teacher_margins(const Twins& twins, const BinaryTask& task, double cost);
+/// The least margin that a teacher may ask for, as in the papers of margin transfer and rank transfer.
+inline constexpr double kLeastTaughtMargin = 0.1;
 
-/// Caches teacher_margins along a path of settings.
-class TeacherCache {
+/// An SVM on the twins of one task, which is fitted once for each C that it is asked about.
+class MarginTeacher {
  public:
-  TeacherCache(const Twins& twins, const BinaryTask& task) : twins_(twins), task_(task) {}
+  /// Keeps references to both.
+  MarginTeacher(const Twins& twins, const BinaryTask& task) : twins_(twins), task_(task) {}
 
-  const Vector& margins(const Options& setting) {
-    const double cost = setting.number("teacher-C");
-    if (!known_.contains(cost)) known_[cost] = teacher_margins(twins_, task_, cost);
-    return known_[cost];
-  }
+  /// y f* for each twin; all ones if the twins lack either side.
+  const Vector& margins(const TeacherSettings& settings);
 
  private:
   const Twins& twins_;
   const BinaryTask& task_;
-  std::map<double, Vector> known_;
+  std::map<double, Vector> margins_by_cost_;
 };
 
-using PairedLearner = std::function<std::vector<Hyperplane>(const DesignMatrix&, const Twins&, const BinaryTask&,
-                                                            const std::vector<Options>&)>;
+/// One binary task on some samples and their twins.
+struct PairedTask {
+  const DesignMatrix& samples;
+  const Twins& twins;
+  const BinaryTask& task;
+};
 
-/// A trainer that hands each binary task its samples and their twins.
-Trainer paired_trainer(PreparedSet& prepared, const Options& choices, decltype(Trainer::grid) grid,
-                       PairedLearner learn);
+/// A trainer that gives each binary task to `learn`, which returns a hyperplane for each setting.
+template <class Settings>
+Trainer<Settings> paired_trainer(PreparedSet& prepared, const CoordinateOptions& options, SearchGrid grid,
+                                 std::vector<Hyperplane> (*learn)(const PairedTask&,
+                                                                  const std::vector<Settings>&)) {
+  const KernelCoordinates& main = prepared.main(options);
+  const auto fit = [&prepared, &main, twins_of = prepared.twins(options), learn](
+                       const SampleNumbers& samples, const std::vector<Settings>& settings, FitPurpose) {
+    const DesignMatrix design = main.design().rows(samples);
+    const Twins twins = twins_of(samples);
+    return one_vs_rest(take(prepared.labels(), samples), prepared.classes(), [&](const BinaryTask& task) {
+      return learn({.samples = design, .twins = twins, .task = task}, settings);
+    });
+  };
+  return {.main = &main, .grid = std::move(grid), .fit = fit};
+}
 
 }  // namespace lupi

@@ -4,110 +4,147 @@
 
 #include <mutex>
 
-#include "core/error.h"
 #include "learn/methods/registry.h"
 
 namespace lupi {
 namespace {
 
-/// The labelled samples, then the unpaired ones, then the labelled samples' twins, in one space.
-class Pool {
+/// The labelled samples, then the unpaired ones, then the labelled samples' twins, in one set of coordinates.
+class PooledViews {
  public:
-  Pool(PreparedSet& prepared, const Options& choices) : prepared_(prepared), labels_(prepared.labels()) {
+  PooledViews(const PreparedSet& prepared, const CoordinateOptions& options)
+      : prepared_(prepared), labels_(prepared.labels()) {
     const TrainingSet& set = prepared.set();
     FeatureMatrix all = set.main.rows(prepared.labelled());
-    const auto append = [&](const Features& x) {
-      if (x.cols() != all.x.cols())
-        fail("this method needs privileged features as wide as the main ones: {}, not {}", all.x.cols(), x.cols());
-      all.x.conservativeResize(all.x.rows() + x.rows(), Eigen::NoChange);
-      all.x.bottomRows(x.rows()) = x;
-    };
     for (const Unpaired& collection : set.unpaired) {
-      append(collection.view.x);
+      append_rows(all.x, collection.view.x);
       labels_.insert(labels_.end(), collection.labels.begin(), collection.labels.end());
     }
-    owners_.assign(labels_.size(), -1);
-    for (int sample = 0; set.has_real_pairs() && sample < std::ssize(prepared.labels()); ++sample) {
-      owners_.resize(owners_.size() + set.paired->twins_of[prepared.labelled()[sample]].size(), sample);
-      labels_.resize(owners_.size(), prepared.labels()[sample]);
-    }
+    owners_.assign(labels_.size(), kNoOwner);
+
     if (set.has_real_pairs()) {
-      Indices twins;
-      for (const int row : prepared.labelled())
-        std::ranges::copy(set.paired->twins_of[row], std::back_inserter(twins));
-      append(take(set.paired->view.x, twins));
+      RowNumbers twins;
+      for (int sample = 0; sample < std::ssize(prepared.labels()); ++sample) {
+        for (const int twin : set.paired->twins_of[prepared.labelled()[sample]]) {
+          twins.push_back(twin);
+          owners_.push_back(sample);
+          labels_.push_back(prepared.labels()[sample]);
+        }
+      }
+      append_rows(all.x, take(set.paired->view.x, twins));
     }
-    space_ = std::make_unique<KernelCoordinates>(all, space_of(choices));
+    coordinates_ = std::make_unique<KernelCoordinates>(all, options);
   }
 
-  const KernelCoordinates& space() const { return *space_; }
-  const Indices& labels() const { return labels_; }
-  bool depends_on_fold() const { return prepared_.set().has_real_pairs(); }
+  const KernelCoordinates& coordinates() const { return *coordinates_; }
+  const ClassLabels& labels() const { return labels_; }
 
-  /// The privileged rows that go with some samples.
-  Indices privileged(const Indices& samples) const {
+  /// The privileged rows that a fit to some samples may read: every unpaired one, and those samples' twins.
+  RowNumbers privileged_rows(const SampleNumbers& samples) const {
     return indices_where(std::ssize(owners_), [&](int row) {
-      return row >= std::ssize(prepared_.labels()) &&
-             (owners_[row] < 0 || std::ranges::binary_search(samples, owners_[row]));
+      if (row < std::ssize(prepared_.labels())) return false;
+      return owners_[row] == kNoOwner || std::ranges::binary_search(samples, owners_[row]);
     });
   }
 
-  /// The weights of an SVM on the privileged rows; zero if they lack either side.
-  Vector source_weights(const Indices& samples, int positive, double cost) {
-    const auto fit = [&]() -> Vector {
-      const Indices rows = privileged(samples);
-      const BinaryTask task(take(labels_, rows), positive);
-      return task.has_both_sides() ? fit_svm(space_->design().rows(rows), task, cost).w
-                                   : Vector::Zero(space_->z().cols());
-    };
-    if (depends_on_fold()) return fit();
+  /// The weights of an SVM on those rows; zero if they lack either side. Any thread may call it.
+  Vector source_weights(const SampleNumbers& samples, int positive, double cost) {
+    if (prepared_.set().has_real_pairs()) return fit_source(samples, positive, cost);
+
+    // Without twins, the rows are the same in every fold.
     const std::scoped_lock lock(mutex_);
-    Vector& known = sources_[{positive, cost}];
-    if (known.size() == 0) known = fit();
+    Vector& known = known_sources_[{positive, cost}];
+    if (known.size() == 0) known = fit_source(samples, positive, cost);
     return known;
   }
 
  private:
+  static constexpr int kNoOwner = -1;
+
+  static void append_rows(Features& to, const Features& rows) {
+    if (rows.rows() == 0) return;
+    to.conservativeResize(to.rows() + rows.rows(), Eigen::NoChange);
+    to.bottomRows(rows.rows()) = rows;
+  }
+
+  Vector fit_source(const SampleNumbers& samples, int positive, double cost) const {
+    const RowNumbers rows = privileged_rows(samples);
+    const BinaryTask task(take(labels_, rows), positive);
+    if (!task.has_both_sides()) return Vector::Zero(coordinates_->z().cols());
+    return fit_svm(coordinates_->design().rows(rows), task, cost).w;
+  }
+
   const PreparedSet& prepared_;
-  Indices labels_;
-  Indices owners_;  ///< The sample that each twin belongs to; -1 for other rows.
-  std::unique_ptr<KernelCoordinates> space_;
+  ClassLabels labels_;
+  SampleNumbers owners_;  ///< For each row that is a twin, the sample that it belongs to.
+  std::unique_ptr<KernelCoordinates> coordinates_;
   std::mutex mutex_;
-  std::map<std::pair<int, double>, Vector> sources_;
+  std::map<std::pair<int, double>, Vector> known_sources_;  ///< By positive class and C.
 };
 
-Trainer combined_trainer(PreparedSet& prepared, const Options& choices) {
-  const auto pool = std::make_shared<Pool>(prepared, choices);
-  return {.main = &pool->space(),
-          .grid = {{"C", svm_costs(prepared)}},
-          .fit = [&prepared, pool](const Indices& samples, const std::vector<Options>& settings, bool) {
-            Indices rows = samples;
-            std::ranges::copy(pool->privileged(samples), std::back_inserter(rows));
-            return svm_path(pool->space().design().rows(rows), take(pool->labels(), rows), prepared.classes(),
-                            settings);
-          }};
+Trainer<SvmSettings> combined_trainer(PreparedSet& prepared, const CoordinateOptions& options,
+                                      const SvmSettings& /*choices*/) {
+  const auto pooled = std::make_shared<PooledViews>(prepared, options);
+  const auto fit = [&prepared, pooled](const SampleNumbers& samples, const std::vector<SvmSettings>& settings,
+                                       FitPurpose) {
+    RowNumbers rows = samples;
+    std::ranges::copy(pooled->privileged_rows(samples), std::back_inserter(rows));
+    return svm_path(pooled->coordinates().design().rows(rows), take(pooled->labels(), rows), prepared.classes(),
+                    settings);
+  };
+  return {.main = &pooled->coordinates(), .grid = {{"C", svm_costs(prepared)}}, .fit = fit};
 }
 
-Trainer adaptive_trainer(PreparedSet& prepared, const Options& choices) {
-  const auto pool = std::make_shared<Pool>(prepared, choices);
+struct AdaptiveSettings {
+  SvmSettings svm{};
+  TeacherSettings teacher{};
+
+  void declare(OptionTable& table) {
+    svm.declare(table);
+    teacher.declare(table);
+  }
+};
+
+std::vector<Hyperplane> learn_adaptive(PooledViews& pooled, const SampleNumbers& samples,
+                                       const DesignMatrix& design, const BinaryTask& task,
+                                       const std::vector<AdaptiveSettings>& settings) {
+  std::map<double, Vector> source_by_cost;
+  for (const AdaptiveSettings& setting : settings) {
+    const double cost = setting.teacher.cost;
+    if (!source_by_cost.contains(cost)) source_by_cost[cost] = pooled.source_weights(samples, task.positive, cost);
+  }
+
+  const auto pose = [&](const AdaptiveSettings& setting) {
+    return adaptive_problem(design, task, setting.svm.cost.value(), source_by_cost.at(setting.teacher.cost));
+  };
+  std::vector<Hyperplane> planes = main_hyperplanes(solve_path(settings, pose));
+
+  // The problem's variable is w - w_source.
+  for (std::size_t s = 0; s < planes.size(); ++s) planes[s].w += source_by_cost.at(settings[s].teacher.cost);
+  return planes;
+}
+
+Trainer<AdaptiveSettings> adaptive_trainer(PreparedSet& prepared, const CoordinateOptions& options,
+                                           const AdaptiveSettings& /*choices*/) {
+  // A plain SVM's grid, for an objective that has |w|^2 in place of its half and the mean loss in place of the sum.
   std::vector<double> costs = svm_costs(prepared);
   for (double& cost : costs) cost *= 2.0 * static_cast<double>(prepared.labels().size());
-  return {.main = &pool->space(),
-          .grid = {{"C", costs}},
-          .fit = [&prepared, pool](const Indices& rows, const std::vector<Options>& settings, bool) {
-            const DesignMatrix samples = pool->space().design().rows(rows);
-            return one_vs_rest(take(prepared.labels(), rows), prepared.classes(), [&](const BinaryTask& task) {
-              std::map<double, Vector> sources;
-              auto planes = main_hyperplanes(solve_path(settings, [&](const Options& setting) {
-                const auto [source, added] = sources.try_emplace(setting.number("teacher-C"));
-                if (added) source->second = pool->source_weights(rows, task.positive, source->first);
-                return adaptive_problem(samples, task, setting.number("C"), source->second);
-              }));
-              for (std::size_t s = 0; s < planes.size(); ++s)
-                planes[s].w += sources[settings[s].number("teacher-C")];
-              return planes;
-            });
-          }};
+
+  const auto pooled = std::make_shared<PooledViews>(prepared, options);
+  const auto fit = [&prepared, pooled](const SampleNumbers& samples, const std::vector<AdaptiveSettings>& settings,
+                                       FitPurpose) {
+    const DesignMatrix design = pooled->coordinates().design().rows(samples);
+    return one_vs_rest(take(prepared.labels(), samples), prepared.classes(), [&](const BinaryTask& task) {
+      return learn_adaptive(*pooled, samples, design, task, settings);
+    });
+  };
+  return {.main = &pooled->coordinates(), .grid = {{"C", costs}}, .fit = fit};
+}
+
+double pooled_seconds(const ProblemSize& size) {
+  ProblemSize pooled = size;
+  pooled.labelled += size.privileged;
+  return hinge_seconds(pooled, /*solves=*/3);
 }
 
 }  // namespace
@@ -116,6 +153,8 @@ HingeProblem adaptive_problem(const DesignMatrix& samples, const BinaryTask& tas
                               const Vector& source_weights) {
   HingeProblem problem = svm_problem(samples, task, cost / static_cast<double>(task.y.size()));
   problem.blocks[0].penalty = 2;
+
+  // What the source's weights already give of a margin, v need not.
   const Vector scores = samples.z * source_weights;
   for (HingeProblem::Term& term : problem.terms) term.margin -= term.of(scores);
   return problem;
@@ -123,21 +162,15 @@ HingeProblem adaptive_problem(const DesignMatrix& samples, const BinaryTask& tas
 
 std::vector<Method> shared_space_methods() {
   const Requirements needs{.privileged = PrivilegedUse::required, .equal_width = true};
-  const OptionList cost{cost_option("C", "The weight of the hinge loss")};
-  const auto seconds = [](const ProblemSize& size) {
-    ProblemSize pooled = size;
-    pooled.labelled += size.privileged;
-    return hinge_seconds(pooled, 3);
-  };
-  return {tuned_method(
-              {"svm-combined", "An SVM on the main and the privileged samples together", needs, cost, {}, seconds},
-              combined_trainer),
-          tuned_method({"svm-adaptive",
-                        "An SVM drawn towards the privileged SVM's weights",
-                        needs,
-                        cost + OptionList{teacher_cost_option()},
-                        {},
-                        seconds},
+  return {tuned_method({.name = "svm-combined",
+                        .help = "An SVM on the main and the privileged samples together",
+                        .needs = needs,
+                        .seconds = pooled_seconds},
+                       combined_trainer),
+          tuned_method({.name = "svm-adaptive",
+                        .help = "An SVM drawn towards the privileged SVM's weights",
+                        .needs = needs,
+                        .seconds = pooled_seconds},
                        adaptive_trainer)};
 }
 

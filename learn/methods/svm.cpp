@@ -4,25 +4,24 @@
 namespace lupi {
 namespace {
 
-Trainer svm_trainer(PreparedSet& prepared, const Options& choices) {
-  const KernelCoordinates& space = prepared.main(space_of(choices));
-  return {.main = &space,
-          .grid = {{"C", svm_costs(prepared)}},
-          .fit = [&](const Indices& rows, const std::vector<Options>& settings, bool) {
-            return svm_path(space.design().rows(rows), take(prepared.labels(), rows), prepared.classes(), settings);
-          }};
+Trainer<SvmSettings> svm_trainer(PreparedSet& prepared, const CoordinateOptions& options,
+                                 const SvmSettings& /*choices*/) {
+  const KernelCoordinates& main = prepared.main(options);
+  const auto fit = [&](const SampleNumbers& samples, const std::vector<SvmSettings>& settings, FitPurpose) {
+    return svm_path(main.design().rows(samples), take(prepared.labels(), samples), prepared.classes(), settings);
+  };
+  return {.main = &main, .grid = {{"C", svm_costs(prepared)}}, .fit = fit};
 }
+
+double svm_seconds(const ProblemSize& size) { return hinge_seconds(size, /*solves=*/3); }
 
 }  // namespace
 
 std::vector<Method> svm_methods() {
-  return {tuned_method({"svm",
-                        "The baseline: an SVM on the main view alone",
-                        {},
-                        {cost_option("C", "The weight of the hinge loss")},
-                        {},
-                        [](const ProblemSize& size) { return hinge_seconds(size, 3); },
-                        MethodRole::baseline},
+  return {tuned_method({.name = "svm",
+                        .help = "The baseline: an SVM on the main view alone",
+                        .seconds = svm_seconds,
+                        .role = MethodRole::baseline},
                        svm_trainer)};
 }
 

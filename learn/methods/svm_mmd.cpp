@@ -1,3 +1,5 @@
+// Error matching: a classifier whose errors are distributed like a teacher's. MmdObjective states the problem.
+
 #include <mutex>
 
 #include "learn/methods/binary.h"
@@ -7,152 +9,166 @@
 namespace lupi {
 namespace {
 
-/// A privileged source in coordinates.
-struct TeachingSet {
-  DesignMatrix samples;
-  Indices labels;
+struct MmdSettings {
+  std::optional<double> cost{};
+  TeacherSettings teacher{};
+  DivergenceOptions divergence{};
+
+  void declare(OptionTable& table) {
+    table.number(cost, "C", kCostBounds, "The weight of the divergence");
+    teacher.declare(table);
+    if (divergence.kind == DivergenceOptions::Kind::kl) return;  // It has no kernel.
+
+    table.choice(divergence.kind, "mmd-kernel", {"gaussian", "laplacian", "polynomial"},
+                 "The kernel on deviations");
+    table.number(divergence.width, "width", {.least = 1e-3, .most = 1e6}, "Its width");
+  }
+
+  bool differs_only_in_cost(const MmdSettings& other) const {
+    return teacher.cost == other.teacher.cost && divergence == other.divergence;
+  }
 };
 
-/// The deviations 1 - y f* of an SVM on a privileged source; none if it lacks either side.
-std::optional<Distribution> teacher_deviations(const TeachingSet& source, int positive, double cost) {
-  const BinaryTask task(source.labels, positive);
-  if (!task.has_both_sides()) return std::nullopt;
-  const Vector scores = fit_svm(source.samples, task, cost)(source.samples.z);
-  return Distribution{1 - task.y.array() * scores.array(), task.weights / task.weights.sum()};
+/// A privileged source in coordinates of its own.
+struct PrivilegedSamples {
+  DesignMatrix design;
+  ClassLabels labels;
+};
+
+PrivilegedSamples privileged_samples(const Unpaired& collection, const CoordinateOptions& options) {
+  if (collection.labels.empty()) return {};
+  return {.design = KernelCoordinates(collection.view, options).design(), .labels = collection.labels};
 }
 
-DivergenceOptions divergence_of(const Options& setting) {
-  using Kind = DivergenceOptions::Kind;
-  if (!setting.declares("mmd-kernel")) return {Kind::kl};
-  const std::string& name = setting.text("mmd-kernel");
-  return {name == "gaussian"    ? Kind::gaussian
-          : name == "laplacian" ? Kind::laplacian
-                                : Kind::polynomial,
-          setting.number("width")};
+/// Adds the deviations 1 - y f* of an SVM on a privileged source, unless the source lacks either side.
+void add_teacher(const PrivilegedSamples& source, int positive, double cost, std::vector<Teacher>& teachers) {
+  const BinaryTask task(source.labels, positive);
+  if (!task.has_both_sides()) return;
+
+  const Vector scores = fit_svm(source.design, task, cost).scores(source.design.z);
+  teachers.push_back({.deviations = {.values = 1 - task.y.array() * scores.array(),
+                                     .weights = task.weights / task.weights.sum()}});
 }
 
 class MmdLearner {
  public:
-  MmdLearner(PreparedSet& prepared, const Options& choices)
-      : prepared_(prepared), options_(space_of(choices)), space_(prepared.main(options_)) {
-    if (prepared.set().placebo) return;  // Shuffled labels would leave no usable teacher.
-    for (const Unpaired& collection : prepared.set().unpaired) {
-      if (!collection.labels.empty())
-        unpaired_.push_back({KernelCoordinates(collection.view, options_).design(), collection.labels});
-    }
-    const auto& paired = prepared.set().paired;
-    if (paired && paired->improvised) return;
-    several_twins_ =
-        paired && std::ranges::any_of(paired->twins_of, [](const Indices& twins) { return twins.size() > 1; });
-    if (!several_twins_) twins_ = prepared.twins(options_);
+  MmdLearner(PreparedSet& prepared, const CoordinateOptions& options)
+      : prepared_(prepared), options_(options), main_(prepared.main(options)) {
+    const TrainingSet& set = prepared.set();
+    if (set.placebo) return;  // Shuffled labels would leave no usable teacher.
+    for (const Unpaired& collection : set.unpaired) unpaired_.push_back(privileged_samples(collection, options));
+
+    if (set.paired && set.paired->improvised) return;  // Those twins are rows of an unpaired source.
+    const auto several = [](const RowNumbers& twins) { return twins.size() > 1; };
+    has_several_twins_ = set.paired && std::ranges::any_of(set.paired->twins_of, several);
+    if (!has_several_twins_) single_twins_ = prepared.twins(options);
   }
 
-  const KernelCoordinates& space() const { return space_; }
+  const KernelCoordinates& main() const { return main_; }
 
-  ModelPath fit(const Indices& rows, const std::vector<Options>& settings) {
-    const Indices labels = take(prepared_.labels(), rows);
-    const TeachingSet twins = twins_of(rows, labels);
-    const Matrix z = take(space_.z(), rows);
-    return one_vs_rest(labels, prepared_.classes(), [&](const BinaryTask& task) {
-      // The paper has no bias, and a free one drifts when C is small: the boundary passes between the class means.
-      const RowVector middle = options_.literal ? RowVector::Zero(z.cols())
-                                                : RowVector(task.weights.transpose() * z / task.weights.sum());
-      const Matrix centred = z.rowwise() - middle;
-      std::vector<Hyperplane> planes;
-      std::optional<MmdObjective> objective;
-      Options shared;
-      Vector w;
-      for (const Options& setting : settings) {
-        Options others = setting;
-        others.clear("C");
-        if (!objective || shared != others) {
-          shared = others;
-          objective.emplace(centred, Vector::Ones(z.rows()), task.y, task.weights,
-                            teachers(twins, task.positive, setting.number("teacher-C")), divergence_of(setting));
-          w.setZero(z.cols());
-        }
-        const Summary summary =
-            objective->minimise(w, setting.number("C"), {.max_iterations = 1000, .tolerance = 1e-4});
-        planes.emplace_back(w, -middle.dot(w), summary.converged());
-      }
-      return planes;
-    });
+  ModelPath fit(const SampleNumbers& samples, const std::vector<MmdSettings>& settings) {
+    const ClassLabels labels = take(prepared_.labels(), samples);
+    const PrivilegedSamples twins = twins_of(samples, labels);
+    const Matrix z = take(main_.z(), samples);
+    return one_vs_rest(labels, prepared_.classes(),
+                       [&](const BinaryTask& task) { return learn(z, twins, task, settings); });
   }
 
  private:
-  TeachingSet twins_of(const Indices& rows, const Indices& labels) const {
-    if (twins_) {
-      Twins twins = twins_(rows);
-      return {std::move(twins.design), take(labels, twins.of)};
+  std::vector<Hyperplane> learn(const Matrix& z, const PrivilegedSamples& twins, const BinaryTask& task,
+                                const std::vector<MmdSettings>& settings) {
+    constexpr LbfgsOptions kSolver{.max_iterations = 1000, .tolerance = 1e-4};
+
+    // The paper has no bias, and a free one drifts when C is small: the boundary passes between the class means.
+    const RowVector middle =
+        options_.literal ? RowVector::Zero(z.cols()) : RowVector(task.weights.transpose() * z / task.weights.sum());
+    const Matrix centred = z.rowwise() - middle;
+
+    std::vector<Hyperplane> planes;
+    std::optional<MmdObjective> objective;
+    Vector w;
+    for (std::size_t s = 0; s < settings.size(); ++s) {
+      const MmdSettings& setting = settings[s];
+      const bool warm_start = s > 0 && setting.differs_only_in_cost(settings[s - 1]);
+      if (!warm_start) {
+        objective.emplace(centred, Vector::Ones(z.rows()), task.y, task.weights,
+                          teachers(twins, task.positive, setting.teacher.cost), setting.divergence);
+        w.setZero(z.cols());
+      }
+      const Summary summary = objective->minimise(w, setting.cost.value(), kSolver);
+      planes.push_back({.w = w, .b = -middle.dot(w), .converged = summary.converged()});
     }
-    const Unpaired all = several_twins_ ? prepared_.twin_collection(rows) : Unpaired();
-    return all.labels.empty() ? TeachingSet()
-                              : TeachingSet{KernelCoordinates(all.view, options_).design(), all.labels};
+    return planes;
+  }
+
+  /// Where a sample has several twins, each counts as a sample of the teacher's.
+  PrivilegedSamples twins_of(const SampleNumbers& samples, const ClassLabels& labels) const {
+    if (has_several_twins_) return privileged_samples(prepared_.twin_collection(samples), options_);
+    if (!single_twins_) return {};
+    Twins twins = single_twins_(samples);
+    return {.design = std::move(twins.design), .labels = take(labels, twins.of)};
+  }
+
+  /// These are the same in every fold, so each is fitted once.
+  std::vector<Teacher> unpaired_teachers(int positive, double cost) {
+    const std::scoped_lock lock(mutex_);
+    const auto [entry, is_new] = known_teachers_.try_emplace({positive, cost});
+    if (is_new) {
+      for (const PrivilegedSamples& source : unpaired_) add_teacher(source, positive, cost, entry->second);
+    }
+    return entry->second;
   }
 
   /// Every source weighs the same. With none, the target is d* = {0}: every sample on its margin.
-  std::vector<Teacher> teachers(const TeachingSet& twins, int positive, double cost) {
-    std::vector<Teacher> all;
-    {
-      // The unpaired teachers do not depend on the fold.
-      const std::scoped_lock lock(mutex_);
-      const auto [known, added] = known_.try_emplace({positive, cost});
-      for (std::size_t i = 0; added && i < unpaired_.size(); ++i) {
-        if (const auto deviations = teacher_deviations(unpaired_[i], positive, cost))
-          known->second.push_back({*deviations});
-      }
-      all = known->second;
-    }
-    if (const auto deviations = teacher_deviations(twins, positive, cost)) all.push_back({*deviations});
-    if (all.empty()) all.push_back({Distribution::uniform(Vector::Zero(1))});
+  std::vector<Teacher> teachers(const PrivilegedSamples& twins, int positive, double cost) {
+    std::vector<Teacher> all = unpaired_teachers(positive, cost);
+    add_teacher(twins, positive, cost, all);
+    if (all.empty()) all.push_back({.deviations = Distribution::uniform(Vector::Zero(1))});
     for (Teacher& teacher : all) teacher.weight = 1 / static_cast<double>(all.size());
     return all;
   }
 
   const PreparedSet& prepared_;
   CoordinateOptions options_;
-  const KernelCoordinates& space_;
-  std::vector<TeachingSet> unpaired_;
-  bool several_twins_ = false;
-  std::function<Twins(const Indices&)> twins_;
+  const KernelCoordinates& main_;
+  std::vector<PrivilegedSamples> unpaired_;
+  bool has_several_twins_ = false;
+  TwinLookup single_twins_;
   std::mutex mutex_;
-  std::map<std::pair<int, double>, std::vector<Teacher>> known_;
+  std::map<std::pair<int, double>, std::vector<Teacher>> known_teachers_;  ///< By positive class and C.
 };
 
-Trainer mmd_trainer(PreparedSet& prepared, const Options& choices) {
-  const auto learner = std::make_shared<MmdLearner>(prepared, choices);
-  const bool gaussian = choices.declares("mmd-kernel") && choices.text("mmd-kernel") == "gaussian";
-  return {.main = &learner->space(),
-          .grid = {{"C", gaussian ? std::vector{1e2, 1e3, 1e4, 1e5, 1e6} : std::vector{1e0, 1e1, 1e2, 1e3, 1e4}}},
-          .fit = [learner](const Indices& rows, const std::vector<Options>& settings, bool) {
-            return learner->fit(rows, settings);
-          }};
+Trainer<MmdSettings> mmd_trainer(PreparedSet& prepared, const CoordinateOptions& options,
+                                 const MmdSettings& choices) {
+  // A wide Gaussian kernel is nearly flat, so its divergence is small and needs a larger C.
+  const bool gaussian = choices.divergence.kind == DivergenceOptions::Kind::gaussian;
+  const auto costs = gaussian ? std::vector{1e2, 1e3, 1e4, 1e5, 1e6} : std::vector{1e0, 1e1, 1e2, 1e3, 1e4};
+
+  const auto learner = std::make_shared<MmdLearner>(prepared, options);
+  const auto fit = [learner](const SampleNumbers& samples, const std::vector<MmdSettings>& settings, FitPurpose) {
+    return learner->fit(samples, settings);
+  };
+  return {.main = &learner->main(), .grid = {{"C", costs}}, .fit = fit};
 }
+
+double mmd_seconds(const ProblemSize& size) { return hinge_seconds(size, /*solves=*/20); }
 
 }  // namespace
 
 std::vector<Method> mmd_methods() {
-  const OptionList shared{cost_option("C", "The weight of the divergence"), teacher_cost_option()};
-  const OptionList kernel{
-      Option::choice("mmd-kernel", {"gaussian", "laplacian", "polynomial"}, "The kernel on deviations"),
-      Option::number("width", "10", 1e-3, 1e6, "Its width")};
-  const auto seconds = [](const ProblemSize& size) { return hinge_seconds(size, 20); };
   return {
-      tuned_method({"svm-mmd",
-                    "Matches the distribution of its errors to a privileged teacher's (Sharmanska and Quadrianto)",
-                    {.privileged = PrivilegedUse::required},
-                    shared + kernel,
-                    {},
-                    seconds,
-                    MethodRole::published},
-                   mmd_trainer),
-      tuned_method({"svm-kl",
-                    "svm-mmd with the KL divergence between two normal distributions",
-                    {.privileged = PrivilegedUse::required},
-                    shared,
-                    {},
-                    seconds},
-                   mmd_trainer)};
+      tuned_method(
+          {.name = "svm-mmd",
+           .help = "Matches the distribution of its errors to a privileged teacher's (Sharmanska and Quadrianto)",
+           .needs = {.privileged = PrivilegedUse::required},
+           .seconds = mmd_seconds,
+           .role = MethodRole::published},
+          mmd_trainer),
+      tuned_method({.name = "svm-kl",
+                    .help = "svm-mmd with the KL divergence between two normal distributions",
+                    .needs = {.privileged = PrivilegedUse::required},
+                    .seconds = mmd_seconds},
+                   mmd_trainer, {.divergence = {.kind = DivergenceOptions::Kind::kl}})};
 }
 
 }  // namespace lupi
