@@ -1,5 +1,7 @@
 // The large-margin information bottleneck as a method. Bottleneck states the problem.
 
+#include <fmt/format.h>
+
 #include <numbers>
 
 #include "core/parallel.h"
