@@ -34,7 +34,6 @@ bool is_jpeg_2000(std::string_view bytes) {
 }
 
 bool is_jpeg_xl(std::string_view bytes) { return bytes.starts_with("\xFF\x0A") || bytes.find("JXL \r\n") == 4; }
-bool is_gif(std::string_view bytes) { return bytes.starts_with("GIF8"); }
 bool is_float_map(std::string_view bytes) { return bytes.starts_with("PF") || bytes.starts_with("Pf"); }
 
 std::vector<LazyRaster> refuse_jpeg_2000(std::string_view /*bytes*/, int /*least_side*/) {

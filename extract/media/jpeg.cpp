@@ -15,7 +15,10 @@ namespace {
 
 /// A progressive JPEG has about ten scans. Thousands would take minutes.
 constexpr int kMostScans = 500;
-constexpr int kMostReduction = 8;
+constexpr int kMostReduction = 8;  // libjpeg decodes at no less than an eighth.
+
+constexpr int kExifMarker = JPEG_APP0 + 1;
+constexpr unsigned kLongestMarker = 0xFFFF;
 
 /// libjpeg's decoder, whose callbacks throw. TurboJPEG would not do, since it reports only a file's first warning.
 class JpegDecoder {
@@ -35,8 +38,10 @@ class JpegDecoder {
 
   Raster decode(std::string_view bytes, int least_side) {
     jpeg_mem_src(&info_, reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size());
+    jpeg_save_markers(&info_, kExifMarker, kLongestMarker);
     jpeg_read_header(&info_, TRUE);
     check_pixels(info_.image_width, info_.image_height);
+    const int orientation = saved_orientation();
 
     const cv::Size size(static_cast<int>(info_.image_width), static_cast<int>(info_.image_height));
     int reduction = 1;
@@ -48,7 +53,7 @@ class JpegDecoder {
     info_.scale_denom = reduction;
     jpeg_start_decompress(&info_);
 
-    Raster raster{.values = read_rows(), .lossy = true, .full_size = size};
+    Raster raster{.values = read_rows(), .lossy = true, .orientation = orientation, .full_size = size};
     if (raster.values.size() != size) raster.reduction = reduction;  // Lossless JPEGs are never reduced.
     if (info_.data_precision % 8 != 0) raster.stated_range = range_of_bits(info_.data_precision);
     if (info_.out_color_space == JCS_CMYK) raster.values = without_black_ink(raster.values);
@@ -81,6 +86,15 @@ class JpegDecoder {
 
   static void on_progress(j_common_ptr info) {
     if (owner_of(info).info_.input_scan_number > kMostScans) fail("damaged JPEG: over {} scans", kMostScans);
+  }
+
+  /// XMP data has the same marker as EXIF.
+  int saved_orientation() const {
+    for (jpeg_saved_marker_ptr marker = info_.marker_list; marker != nullptr; marker = marker->next) {
+      const std::string_view data(reinterpret_cast<const char*>(marker->data), marker->data_length);
+      if (data.starts_with(kExifPrefix)) return exif_orientation(data);
+    }
+    return 1;
   }
 
   cv::Mat read_rows() {
@@ -132,11 +146,7 @@ class JpegDecoder {
 }  // namespace
 
 std::vector<LazyRaster> read_jpeg(std::string_view bytes, int least_side) {
-  return {[=] {
-    Raster raster = JpegDecoder().decode(bytes, least_side);
-    raster.orientation = read_image_metadata(bytes).orientation;
-    return raster;
-  }};
+  return {[=] { return JpegDecoder().decode(bytes, least_side); }};
 }
 
 }  // namespace lupi

@@ -6,8 +6,8 @@
 
 namespace lupi {
 
-/// Keeps OpenCV from starting threads of its own, and it and FFmpeg from printing. Call it once, before any
-/// extraction.
+/// Keeps OpenCV from starting threads of its own, and it and FFmpeg from printing. These settings hold for the
+/// whole process, so only a program's `main` should call it. Extraction works without it.
 void prepare_vision_libraries();
 
 /// Names and versions.

@@ -1,50 +1,38 @@
 #include <boost/crc.hpp>
-#include <mutex>
 #include <opencv2/imgcodecs.hpp>
 #include <opencv2/imgproc.hpp>
 
 #include "extract/extractor.h"
 #include "extract/media/image_metadata.h"
 #include "extract/media/picture_readers.h"
+#include "extract/media/value_range.h"
 
 namespace lupi {
 namespace {
 
-/// OpenCV allocates its result between reading the header and decoding, which is the one place to refuse it. It
-/// swallows an allocator's exception and tries the default one, so this must be the default.
-class LimitingAllocator final : public cv::MatAllocator {
- public:
-  /// While this thread is decoding, the size that was last asked for.
-  static inline thread_local std::optional<cv::Size> requested;
-
-  cv::UMatData* allocate(int axes, const int* sizes, int type, void* data, std::size_t* steps,
-                         cv::AccessFlag access, cv::UMatUsageFlags usage) const override {
-    if (requested && axes == 2) {
-      requested.emplace(sizes[1], sizes[0]);
-      check_pixels(sizes[1], sizes[0]);
-    }
-    return cv::Mat::getStdAllocator()->allocate(axes, sizes, type, data, steps, access, usage);
-  }
-  bool allocate(cv::UMatData* data, cv::AccessFlag access, cv::UMatUsageFlags usage) const override {
-    return cv::Mat::getStdAllocator()->allocate(data, access, usage);
-  }
-  void deallocate(cv::UMatData* data) const override { cv::Mat::getStdAllocator()->deallocate(data); }
+struct DecodedImage {
+  cv::Mat samples{};
+  std::string exif{};
 };
 
-cv::Mat decode_within_limit(std::string_view bytes) {
-  static LimitingAllocator limiter;
-  static std::once_flag installed;
-  std::call_once(installed, [] { cv::Mat::setDefaultAllocator(&limiter); });
-  LimitingAllocator::requested.emplace();
-  cv::Mat image;
-  problem_of([&] {
-    image = cv::imdecode({reinterpret_cast<const uchar*>(bytes.data()), static_cast<int>(bytes.size())},
-                         cv::IMREAD_UNCHANGED);
-  });
-  const cv::Size size = std::exchange(LimitingAllocator::requested, std::nullopt).value_or(cv::Size());
-  check_pixels(size.width, size.height);
-  if (image.empty()) fail("not an image that can be decoded, or truncated");
-  return image;
+/// OpenCV refuses over 2^30 pixels before it decodes, and that limit is fixed once the library is loaded. lupi's
+/// own, lower one is checked here afterwards, and beforehand by read_image_metadata where a header is simple to
+/// read.
+DecodedImage decode_unchanged(std::string_view bytes) {
+  const cv::_InputArray encoded(reinterpret_cast<const uchar*>(bytes.data()), static_cast<int>(bytes.size()));
+  std::vector<int> block_types;
+  std::vector<std::vector<uchar>> blocks;
+  DecodedImage decoded;
+  // OpenCV's own reasons are assertions, which would tell a user nothing.
+  problem_of(
+      [&] { decoded.samples = cv::imdecodeWithMetadata(encoded, block_types, blocks, cv::IMREAD_UNCHANGED); });
+  if (decoded.samples.empty()) fail("not an image that can be decoded, or truncated");
+  check_pixels(decoded.samples.cols, decoded.samples.rows);
+
+  for (std::size_t i = 0; i < block_types.size(); ++i) {
+    if (block_types[i] == cv::IMAGE_METADATA_EXIF) decoded.exif.assign(blocks[i].begin(), blocks[i].end());
+  }
+  return decoded;
 }
 
 /// PNG asks that samples with fewer significant bits be scaled up to 16, and not every writer does so.
@@ -70,16 +58,18 @@ std::string with_grey_palette(std::string_view png, std::string_view palette) {
 
 Raster decode_with_opencv(std::string_view bytes) {
   const ImageMetadata metadata = read_image_metadata(bytes);
-  cv::Mat samples = metadata.black_palette.empty()
-                        ? decode_within_limit(bytes)
-                        : decode_within_limit(with_grey_palette(bytes, metadata.black_palette));
+  DecodedImage decoded = metadata.black_palette.empty()
+                             ? decode_unchanged(bytes)
+                             : decode_unchanged(with_grey_palette(bytes, metadata.black_palette));
+
+  cv::Mat& samples = decoded.samples;
   if (samples.channels() >= 3) {
     cv::cvtColor(samples, samples, samples.channels() == 3 ? cv::COLOR_BGR2RGB : cv::COLOR_BGRA2RGBA);
   }
-  const double opaque = samples.depth() == CV_8U ? 255 : samples.depth() == CV_16U ? 65535 : 1;
-  Raster raster = raster_from_channels(samples, opaque);
+  Raster raster = raster_from_channels(samples, range_of_type(samples.depth()).high);
 
-  raster.orientation = metadata.orientation;
+  // Of the other formats, only JPEG XL has EXIF, and its decoder has turned the picture already.
+  raster.orientation = exif_orientation(is_webp(bytes) ? decoded.exif : metadata.exif);
   if (!metadata.may_have_alpha) raster.alpha.release();
   if (metadata.transparent_grey && samples.channels() == 1) raster.alpha = samples != *metadata.transparent_grey;
   if (metadata.white) raster.stated_range = {.low = 0, .high = *metadata.white};

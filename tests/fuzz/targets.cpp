@@ -156,7 +156,8 @@ std::vector<Parser> parsers_of(const std::string& target) {
             [](const std::string& bytes) { sbatch_request({.tasks = 4, .sbatch = {bytes}}, false); }};
   }
   if (target == "headers") {
-    return {read_image_metadata, parse_yolo_yaml, [](const std::string& bytes) { decode_export_record(bytes, {}); },
+    return {read_image_metadata, exif_orientation, parse_yolo_yaml,
+            [](const std::string& bytes) { decode_export_record(bytes, {}); },
             [](const std::string& bytes) {
               for (const char* const name : {"input.json", "input.xml", "input.txt"})
                 file_type(as_file(name, bytes));
