@@ -1,15 +1,12 @@
 find_package(dnnl REQUIRED)
-find_package(OpenCV 4.8 REQUIRED COMPONENTS core imgcodecs imgproc video)
+find_package(OpenCV 4.13 REQUIRED COMPONENTS core imgcodecs imgproc video)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_library(UTF8PROC utf8proc REQUIRED)
 find_library(VLFEAT vl REQUIRED)
 find_path(VLFEAT_HEADERS vl/dsift.h REQUIRED)
 
-lupi_library(extract
-  descriptors/bag_of_words.cpp descriptors/dsift.cpp descriptors/encoder.cpp descriptors/kmeans.cpp
-  descriptors/network_features.cpp descriptors/preprocessing_choice.cpp descriptors/skeleton_features.cpp
-  descriptors/space_time.cpp recipe.cpp
-  formats.cpp manifest_format.cpp preview.cpp synthetic.cpp unicode.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+lupi_library(extract ${sources})
 target_include_directories(lupi_extract SYSTEM PRIVATE ${VLFEAT_HEADERS})
 target_link_libraries(lupi_extract PUBLIC lupi_core lupi_models
   PRIVATE ${OpenCV_LIBS} ${UTF8PROC} ${VLFEAT} DNNL::dnnl OpenMP::OpenMP_CXX)

@@ -77,9 +77,9 @@ void draw_pose(const Pose& pose, const cv::Rect2f& bounds, cv::Mat& canvas) {
   const cv::Scalar other_colour(60, 60, 60);
   const auto is_known = [&](int joint) { return pose.row(joint).head<2>().allFinite(); };
   const auto place = [&](int joint) {
-    const cv::Point2f share((pose(joint, 0) - bounds.x) / bounds.width,
-                            1 - (pose(joint, 1) - bounds.y) / bounds.height);
-    return cv::Point(share * kPreviewSide);
+    const cv::Point2f fraction((pose(joint, 0) - bounds.x) / bounds.width,
+                               1 - (pose(joint, 1) - bounds.y) / bounds.height);
+    return cv::Point(fraction * kPreviewSide);
   };
 
   constexpr std::array kLeftJoints{Joint::left_shoulder, Joint::left_elbow, Joint::left_wrist,
@@ -94,7 +94,8 @@ void draw_pose(const Pose& pose, const cv::Rect2f& bounds, cv::Mat& canvas) {
 }
 
 std::vector<cv::Mat> skeleton_previews(const RecipePart& part, const Input& input, std::size_t most) {
-  const std::vector<Track> people = track_people(read_skeleton(input, part.options));
+  const std::vector<Track> people =
+      track_people(read_skeleton(input, parse_options<SkeletonOptions>(part.options)));
   const cv::Rect2f bounds = bounds_of_poses(people);
   std::vector<cv::Mat> previews;
   for (const std::size_t frame : spread_over(people[0].size(), most)) {

@@ -1,17 +1,15 @@
 #include "extract/recipe.h"
 
-#include <opencv2/core.hpp>
-
 #include "extract/descriptors/bag_of_words.h"
 #include "extract/descriptors/encoder.h"
-#include "extract/descriptors/types.h"
-#include "extract/media/pictures.h"
+#include "extract/media/picture_options.h"
 
 namespace lupi {
 namespace {
 
 constexpr const char* kWeightsOption = "weights";
 
+/// The papers call VGG-16's features by the name of their layer.
 std::string resolve_alias(std::string_view name) {
   const std::string lowered = lower(trim(name));
   return lowered == "fc7" ? "vgg16" : lowered;
@@ -32,21 +30,35 @@ Strings split_outside_paths(std::string_view text, char separator, const Starts&
   return pieces;
 }
 
+bool is_assignment(const std::string& text) { return text.find('=') != std::string::npos; }
+
+/// Sets an option from `key=value`.
+void assign_option(RecipePart& part, const std::string& assignment, const fs::path& base) {
+  const std::size_t equals = assignment.find('=');
+  const std::string key = lower(trim(assignment.substr(0, equals)));
+  const Option& option = find_named(part.type->options, key, "option of " + part.type->name);
+
+  std::string value = assignment.substr(equals + 1);
+  if (option.type == Option::Type::path) value = (base / value).lexically_normal().string();
+  part.options.set(option, value);
+}
+
 RecipePart parse_part(std::string_view text, const fs::path& base) {
   const std::size_t colon = text.find(':');
   const ExtractorType& type = find_named(extractor_types(), resolve_alias(text.substr(0, colon)), "recipe");
-  RecipePart part{&type, Options(type.options)};
+  RecipePart part{.type = &type, .options = Options(type.options)};
   if (colon == std::string_view::npos) return part;
-  const auto is_pair = [](const std::string& piece) { return piece.find('=') != std::string::npos; };
-  for (const std::string& pair : split_outside_paths(text.substr(colon + 1), ',', is_pair)) {
-    if (!is_pair(pair)) fail<UsageError>("'{}' in the recipe '{}' must be key=value", pair, text);
-    const std::size_t equals = pair.find('=');
-    const Option& option = find_named(type.options, lower(trim(pair.substr(0, equals))), "option of " + type.name);
-    const std::string value = pair.substr(equals + 1);
-    part.options.set(option,
-                     option.type == Option::Type::path ? (base / value).lexically_normal().string() : value);
+
+  for (const std::string& piece : split_outside_paths(text.substr(colon + 1), ',', is_assignment)) {
+    if (!is_assignment(piece)) fail<UsageError>("'{}' in the recipe '{}' must be key=value", piece, text);
+    assign_option(part, piece, base);
   }
   return part;
+}
+
+bool starts_with_recipe_name(const std::string& text) {
+  const std::string name = resolve_alias(text.substr(0, text.find(':')));
+  return std::ranges::count(extractor_types(), name, &ExtractorType::name) > 0;
 }
 
 /// The options that several types of recipe declare, and that are asked of a part whatever its type. Their ranges
@@ -70,9 +82,8 @@ Options effective_options(const RecipePart& part, InputKind kind) {
   Options effective = part.options;
   if (part.needs_vocabulary()) {
     // The number of words says nothing if it is the encoding's default, or if a given vocabulary has its own.
-    Options without_words = effective;
-    without_words.clear("words");
-    if (effective.has("vocabulary") || word_count(without_words) == word_count(effective)) effective.clear("words");
+    const auto encoding = parse_options<EncodingOptions>(part.options);
+    if (!encoding.vocabulary.empty() || encoding.words == encoding.default_word_count()) effective.clear("words");
   }
 
   for (const Option& option : part.type->options) {
@@ -83,21 +94,6 @@ Options effective_options(const RecipePart& part, InputKind kind) {
 }
 
 }  // namespace
-
-const std::vector<ExtractorType>& extractor_types() {
-  static const std::vector<ExtractorType> types = [] {
-    std::vector<ExtractorType> all = network_types();
-    all.push_back(dsift_type());
-    all.push_back(hog_type());
-    all.push_back(hof_type());
-    all.push_back(joint_trajectory_type());
-    all.push_back(joint_histogram_type());
-    all.push_back(pose_pair_type());
-    std::ranges::move(ready_made_types(), std::back_inserter(all));
-    return all;
-  }();
-  return types;
-}
 
 bool RecipePart::pools(InputKind kind) const {
   const Pooling pool = parse_options<CommonOptions>(options).pool;
@@ -127,20 +123,19 @@ std::string RecipePart::meaning(InputKind kind) const {
 std::string RecipePart::to_string(bool complete) const {
   Options shown = options;
   for (const Option& option : type->options) {
-    if (!complete && options.has(option.name) && options.text(option.name) == option.fallback)
-      shown.clear(option.name);
+    const bool is_default = options.has(option.name) && options.text(option.name) == option.fallback;
+    if (is_default && !complete) shown.clear(option.name);
   }
+
   const std::string pairs = shown.to_string();
   return pairs.empty() ? type->name : type->name + ":" + pairs;
 }
 
 Recipe parse_recipe(std::string_view text, const fs::path& base) {
-  const auto is_recipe = [](const std::string& piece) {
-    return std::ranges::count(extractor_types(), resolve_alias(split(piece, ':')[0]), &ExtractorType::name) > 0;
-  };
   Recipe recipe;
-  for (const std::string& part : split_outside_paths(text, '+', is_recipe))
+  for (const std::string& part : split_outside_paths(text, '+', starts_with_recipe_name)) {
     recipe.push_back(parse_part(part, base));
+  }
   return recipe;
 }
 
@@ -152,19 +147,6 @@ std::string to_string(const Recipe& recipe, bool complete) {
 
 std::unique_ptr<Extractor> make_extractor(const RecipePart& part, const ExtractorContext& context) {
   return part.needs_vocabulary() ? make_bag_of_words(part, context) : part.type->make(part, context);
-}
-
-std::string problem_of(const std::function<void()>& work) {
-  try {
-    work();
-    return "";
-  } catch (const ExtractorError&) {
-    throw;
-  } catch (const Error& error) {
-    return error.what();
-  } catch (const cv::Exception& error) {
-    return "cannot be decoded: " + join(split(trim(error.err), '\n'), " ");
-  }
 }
 
 }  // namespace lupi

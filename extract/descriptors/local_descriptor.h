@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <span>
 
 #include "extract/recipe.h"
@@ -12,7 +11,7 @@ class DescriptorSink {
  public:
   virtual ~DescriptorSink() = default;
 
-  /// `positions` has each descriptor's x and y, as shares of the frame.
+  /// `positions` has each descriptor's x and y, from 0 to 1 across the frame.
   virtual void add(const Features& descriptors, const Features& positions) = 0;
 
   /// Ends a sample: a picture, or a whole clip.
@@ -23,7 +22,10 @@ class DescriptorSink {
 class LocalDescriptor {
  public:
   /// A descriptor and where its output goes.
-  using Request = std::pair<const LocalDescriptor*, DescriptorSink*>;
+  struct Request {
+    const LocalDescriptor* descriptor = nullptr;
+    DescriptorSink* sink = nullptr;
+  };
 
   virtual ~LocalDescriptor() = default;
   virtual Index width() const = 0;

@@ -1,11 +1,16 @@
-#include "extract/descriptors/space_time.h"
+// HOG and HOF over space-time blocks of 2 x 2 x 3 cells, sampled densely where there is motion (Laptev et al.
+// 2008).
+//
+// Pixels vote into tiles, tiles add up to cells, and cells are joined into blocks. A descriptor runs over time,
+// then rows, then columns, then bins. Bin k is centred on the direction 45 k degrees clockwise from the x axis, as
+// seen on screen; HOF has a ninth bin for no motion. The descriptor is the square root of its L1-normalised votes.
 
 #include <deque>
 #include <numbers>
 #include <opencv2/imgproc.hpp>
 
 #include "extract/descriptors/encoder.h"
-#include "extract/descriptors/types.h"
+#include "extract/descriptors/local_descriptor.h"
 #include "extract/media/flow.h"
 #include "extract/media/image.h"
 #include "extract/media/video.h"
@@ -14,9 +19,11 @@ namespace lupi {
 namespace {
 
 constexpr int kDirections = 8;
-constexpr int kTile = 4;  // Votes are gathered in tiles of this many pixels a side, and cells are made of tiles.
+constexpr int kTile = 4;  // Pixels in a tile's side.
 constexpr int kTimeCells = 3;
-constexpr float kLeastFlow = 0.2F;  // Pixels a frame.
+constexpr int kCellsInBlock = 2 * 2 * kTimeCells;
+constexpr float kLeastFlow = 0.2F;   // Pixels a frame. Anything slower counts as no motion.
+constexpr float kVoteFloor = 1e-6F;  // Keeps a block without votes from being divided by zero.
 
 // The values kept for each tile.
 constexpr int kGradientBins = 0;
@@ -25,7 +32,36 @@ constexpr int kStillBin = kFlowBins + kDirections;
 constexpr int kTileValues = kStillBin + 1;
 using TileValues = Eigen::Array<float, 1, kTileValues>;
 
-/// The votes of the few frames that make one cell in time.
+/// The run of a tile's values that a descriptor is made of.
+struct BinRange {
+  int first = 0;
+  int count = 0;
+};
+constexpr BinRange kHogBins{.first = kGradientBins, .count = kDirections};
+constexpr BinRange kHofBins{.first = kFlowBins, .count = kDirections + 1};
+
+struct SpaceTimeOptions {
+  FlowMethod flow = FlowMethod::dis;
+  int shorter_side = 120;
+  int cell = 8;
+  int frames_in_cell = 3;
+  int scales = 3;
+  RangeRule range{};
+
+  void declare(OptionTable& table) {
+    table.choice(flow, "flow", {"dis", "farneback"}, "The optical flow method");
+    table.integer(shorter_side, "size", {.least = 32, .most = 1080}, "Frames are scaled to this shorter side");
+    table.integer(cell, "cell", {.least = kTile, .most = 64}, "Pixels in a cell's side, at the first scale");
+    table.integer(frames_in_cell, "length", {.least = 1, .most = 32}, "Frames in a cell");
+    table.integer(scales, "scales", {.least = 1, .most = 4}, "Scales; each adds the first cell size");
+    range.declare(table);
+  }
+
+  int tiles_in_cell_side(int scale) const { return cell / kTile * (1 + scale); }
+};
+
+/// The votes of the few frames that make one cell in time. It has a row for each tile, after a margin of one empty
+/// tile along the top and the left.
 class Slab {
  public:
   explicit Slab(cv::Size frame)
@@ -36,9 +72,11 @@ class Slab {
   /// Each vector votes its length for the two directions nearest to it. Shorter ones than `least` vote for
   /// stillness.
   void vote(const cv::Mat& x, const cv::Mat& y, int first_bin, float least) {
+    constexpr float kBinsPerRadian = kDirections / 2.0F / std::numbers::pi_v<float>;
     cv::Mat1f lengths;
     cv::Mat1f angles;
     cv::cartToPolar(x, y, lengths, angles);
+
     for (int row = 0; row < down_ * kTile; ++row) {
       for (int column = 0; column < across_ * kTile; ++column) {
         float* const tile = &tiles_(index(row / kTile + 1, column / kTile + 1), 0);
@@ -47,23 +85,28 @@ class Slab {
           tile[kStillBin] += least;
           continue;
         }
-        const float turn = angles(row, column) * (kDirections / 2.0F / std::numbers::pi_v<float>);
-        const auto bin = static_cast<unsigned>(turn);
-        const float upper = length * (turn - static_cast<float>(bin));
-        tile[first_bin + bin % kDirections] += length - upper;
-        tile[first_bin + (bin + 1) % kDirections] += upper;
+
+        const float position = angles(row, column) * kBinsPerRadian;
+        const auto bin = static_cast<unsigned>(position);
+        const float upper_vote = length * (position - static_cast<float>(bin));
+        tile[first_bin + bin % kDirections] += length - upper_vote;
+        tile[first_bin + (bin + 1) % kDirections] += upper_vote;
       }
     }
   }
 
-  /// Sums `side` x `side` tiles into the cell that starts at each tile.
+  /// Sums `side` x `side` tiles into the cell that starts at each tile: first along the rows, then down them.
   Features cells(int side) const {
-    Features rows = Features::Zero(tiles_.rows(), kTileValues);
-    Features sums = rows;
-    for (Index i = 1; i <= side; ++i) rows.topRows(rows.rows() - i) += tiles_.bottomRows(rows.rows() - i);
-    for (int i = 1; i <= std::min(side, down_); ++i) {
-      const Index count = rows.rows() - index(i, 0);
-      sums.topRows(count) += rows.bottomRows(count);
+    Features row_sums = Features::Zero(tiles_.rows(), kTileValues);
+    for (Index shift = 1; shift <= side; ++shift) {
+      const Index count = tiles_.rows() - shift;
+      row_sums.topRows(count) += tiles_.bottomRows(count);
+    }
+
+    Features sums = Features::Zero(tiles_.rows(), kTileValues);
+    for (int shift = 1; shift <= std::min(side, down_); ++shift) {
+      const Index count = tiles_.rows() - index(shift, 0);
+      sums.topRows(count) += row_sums.bottomRows(count);
     }
     return sums;
   }
@@ -78,152 +121,193 @@ class Slab {
   Features tiles_;
 };
 
-class SpaceTime final : public LocalDescriptor {
+/// Which bins are wanted, and where their descriptors go.
+struct BlockOutput {
+  BinRange bins;
+  DescriptorSink* sink = nullptr;
+};
+
+/// Takes a clip frame by frame, and describes its blocks as soon as they are complete.
+class ClipDescriber {
  public:
-  SpaceTime(const Options& options, bool of_flow)
-      : first_bin_(of_flow ? kFlowBins : kGradientBins),
-        bins_(of_flow ? kDirections + 1 : kDirections),
-        flow_(options.text("flow")),
-        size_(options.integer("size")),
-        cell_(options.integer("cell")),
-        frames_(options.integer("length")),
-        scales_(options.integer("scales")),
-        range_text_(options.text("range")),
-        range_(parse_options<RangeRule>(options)) {
-    if (cell_ % kTile != 0) fail<UsageError>("cell is '{}', but must be a multiple of {}", cell_, kTile);
-    if (2 * cell_ > size_) {
-      fail<UsageError>("size={} is too small for cell={}", size_, cell_);
-    }
+  ClipDescriber(const SpaceTimeOptions& options, std::vector<BlockOutput> outputs)
+      : options_(options), outputs_(std::move(outputs)), flow_(options.flow) {}
+
+  void add_frame(const cv::Mat& bgr) {
+    cv::Mat grey;
+    cv::cvtColor(bgr, grey, cv::COLOR_BGR2GRAY);
+    grey = resized(grey, previous_.empty() ? working_size(grey.size(), options_.shorter_side) : previous_.size());
+
+    if (!previous_.empty()) add_step(previous_, grey);
+    if (steps_in_slab_ == options_.frames_in_cell) close_slab();
+    previous_ = grey;
   }
 
-  Index width() const override { return 4L * kTimeCells * bins_; }
-  std::string pass() const override {
-    return fmt::format("space-time {} {} {} {} {} {}", flow_, size_, cell_, frames_, scales_, range_text_);
-  }
+  /// A clip shorter than a block repeats its last cell, and one without motion is described everywhere.
+  void finish() {
+    if (!slab_) add_step(previous_, previous_);
+    while (window_.size() < kTimeCells) close_slab();
+    if (!described_any_) describe_window(Blocks::all);
 
-  void describe(const Input& input, std::span<const Request> requests) const override {
-    const bool with_gradients =
-        std::ranges::any_of(requests, [](const Request& one) { return of(one).first_bin_ == kGradientBins; });
-    OpticalFlow flow(flow_);
-    cv::Mat previous;
-    std::unique_ptr<Slab> slab;
-    int frames_in_slab = 0;
-    Window window;
-    bool emitted = false;
-
-    const auto add_step = [&](const cv::Mat& from, const cv::Mat& to) {
-      if (frames_in_slab++ == 0) slab = std::make_unique<Slab>(from.size());
-      std::array<cv::Mat, 2> field;
-      cv::split(flow(from, to), field.data());
-      slab->vote(field[0], field[1], kFlowBins, kLeastFlow);
-      if (!with_gradients) return;
-      cv::Sobel(from, field[0], CV_32F, 1, 0, 1);
-      cv::Sobel(from, field[1], CV_32F, 0, 1, 1);
-      slab->vote(field[0], field[1], kGradientBins, 0);
-    };
-    const auto close_slab = [&] {
-      frames_in_slab = 0;
-      if (window.size() == kTimeCells) window.pop_front();
-      auto& scales = window.emplace_back();
-      for (int scale = 0; scale < scales_; ++scale) scales.push_back(slab->cells(cell_tiles(scale)));
-      if (window.size() == kTimeCells) emitted = emit(*slab, window, true, requests) || emitted;
-    };
-
-    const auto add_frame = [&](const std::function<cv::Mat()>& decode) {
-      cv::Mat grey;
-      cv::cvtColor(decode(), grey, cv::COLOR_BGR2GRAY);
-      grey = resized(grey, previous.empty() ? working_size(grey.size(), size_) : previous.size());
-      if (!previous.empty()) add_step(previous, grey);
-      if (frames_in_slab == frames_) close_slab();
-      previous = grey;
-    };
-    read_frames(input, add_frame, range_);
-
-    // A clip shorter than a block repeats its last cell, and one without motion is described everywhere.
-    if (!slab) add_step(previous, previous);
-    while (window.size() < kTimeCells) close_slab();
-    if (!emitted) emit(*slab, window, false, requests);
-    for (const Request& request : requests) request.second->end_sample();
+    for (const BlockOutput& output : outputs_) output.sink->end_sample();
   }
 
  private:
-  using Window = std::deque<std::vector<Features>>;  ///< The cells of the last slabs, at each scale.
+  enum class Blocks { moving, all };
+  using BlockCells = std::array<const float*, kCellsInBlock>;  ///< Each points at a cell's kTileValues values.
 
-  static const SpaceTime& of(const Request& request) { return dynamic_cast<const SpaceTime&>(*request.first); }
-  int cell_tiles(int scale) const { return cell_ / kTile * (1 + scale); }
-
-  bool emit(const Slab& grid, const Window& window, bool only_moving, std::span<const Request> requests) const {
-    bool any = false;
-    for (int scale = 0; scale < scales_; ++scale) {
-      const int side = cell_tiles(scale);
-      const int stride = cell_tiles(0);  // The same at every scale, so that each has about as many blocks.
-      const std::array<Index, 4> corners{0, side, grid.index(side, 0), grid.index(side, side)};
-      const auto for_cells = [&](Index block, const auto& visit) {
-        for (const auto& scales : window) {
-          for (const Index corner : corners) visit(Eigen::Map<const TileValues>(&scales[scale](block + corner, 0)));
-        }
-      };
-      std::vector<Index> blocks;
-      std::vector<float> centres;
-      for (int row = 0; row + 2 * side <= grid.down(); row += stride) {
-        for (int column = 0; column + 2 * side <= grid.across(); column += stride) {
-          TileValues total = TileValues::Zero();
-          for_cells(grid.index(row, column), [&](const auto& cell) { total += cell; });
-          if (only_moving && total.segment<kDirections>(kFlowBins).sum() <= total[kStillBin]) continue;
-          blocks.push_back(grid.index(row, column));
-          centres.push_back(static_cast<float>(column + side) / static_cast<float>(grid.across()));
-          centres.push_back(static_cast<float>(row + side) / static_cast<float>(grid.down()));
-        }
-      }
-      if (blocks.empty()) continue;
-      any = true;
-      for (const Request& request : requests) {
-        const SpaceTime& kind = of(request);
-        Features descriptors(std::ssize(blocks), kind.width());
-        for (Index i = 0; i < descriptors.rows(); ++i) {
-          float* to = &descriptors(i, 0);
-          for_cells(blocks[i],
-                    [&](const auto& cell) { to = std::copy_n(cell.data() + kind.first_bin_, kind.bins_, to); });
-          descriptors.row(i) = (descriptors.row(i) / (descriptors.row(i).sum() + 1e-6F)).cwiseSqrt();
-        }
-        request.second->add(descriptors, Eigen::Map<const Features>(centres.data(), descriptors.rows(), 2));
-      }
-    }
-    return any;
+  bool wants_gradients() const {
+    return std::ranges::any_of(outputs_, [](const BlockOutput& one) { return one.bins.first == kGradientBins; });
   }
 
-  int first_bin_;
-  int bins_;
-  std::string flow_;
-  int size_;
-  int cell_;
-  int frames_;
-  int scales_;
-  std::string range_text_;
-  RangeRule range_;
+  /// The flow is needed even for HOG, to find where there is motion.
+  void add_step(const cv::Mat& from, const cv::Mat& to) {
+    if (steps_in_slab_ == 0) slab_.emplace(from.size());
+    ++steps_in_slab_;
+
+    std::array<cv::Mat, 2> field;
+    cv::split(flow_(from, to), field.data());
+    slab_->vote(field[0], field[1], kFlowBins, kLeastFlow);
+    if (!wants_gradients()) return;
+
+    cv::Sobel(from, field[0], CV_32F, /*dx=*/1, /*dy=*/0, /*ksize=*/1);
+    cv::Sobel(from, field[1], CV_32F, /*dx=*/0, /*dy=*/1, /*ksize=*/1);
+    slab_->vote(field[0], field[1], kGradientBins, /*least=*/0);
+  }
+
+  void close_slab() {
+    steps_in_slab_ = 0;
+    std::vector<Features> by_scale(options_.scales);
+    for (int scale = 0; scale < options_.scales; ++scale) {
+      by_scale[scale] = slab_->cells(options_.tiles_in_cell_side(scale));
+    }
+
+    if (window_.size() == kTimeCells) window_.pop_front();
+    window_.push_back(std::move(by_scale));
+    if (window_.size() == kTimeCells) describe_window(Blocks::moving);
+  }
+
+  /// The cells of the block that starts at this tile, in the descriptor's order.
+  BlockCells block_at(int scale, int row, int column) const {
+    const int side = options_.tiles_in_cell_side(scale);
+    const std::array corners{slab_->index(row, column), slab_->index(row, column + side),
+                             slab_->index(row + side, column), slab_->index(row + side, column + side)};
+    BlockCells cells{};
+    for (std::size_t time = 0; time < kTimeCells; ++time) {
+      for (std::size_t i = 0; i < corners.size(); ++i) {
+        cells[time * corners.size() + i] = &window_[time][scale](corners[i], 0);
+      }
+    }
+    return cells;
+  }
+
+  static bool is_moving(const BlockCells& block) {
+    TileValues total = TileValues::Zero();
+    for (const float* const cell : block) total += Eigen::Map<const TileValues>(cell);
+    return total.segment<kDirections>(kFlowBins).sum() > total[kStillBin];
+  }
+
+  static Features descriptors_of(const std::vector<BlockCells>& blocks, BinRange bins) {
+    Features descriptors(std::ssize(blocks), Index{kCellsInBlock} * bins.count);
+    for (Index i = 0; i < descriptors.rows(); ++i) {
+      for (Index cell = 0; cell < kCellsInBlock; ++cell) {
+        std::copy_n(blocks[i][cell] + bins.first, bins.count, &descriptors(i, cell * bins.count));
+      }
+      descriptors.row(i) = (descriptors.row(i) / (descriptors.row(i).sum() + kVoteFloor)).cwiseSqrt();
+    }
+    return descriptors;
+  }
+
+  void describe_scale(int scale, Blocks wanted) {
+    const int side = options_.tiles_in_cell_side(scale);
+    const int stride = options_.tiles_in_cell_side(0);  // At every scale, so that each has about as many blocks.
+
+    std::vector<BlockCells> blocks;
+    std::vector<float> centres;
+    for (int row = 0; row + 2 * side <= slab_->down(); row += stride) {
+      for (int column = 0; column + 2 * side <= slab_->across(); column += stride) {
+        const BlockCells block = block_at(scale, row, column);
+        if (wanted == Blocks::moving && !is_moving(block)) continue;
+        blocks.push_back(block);
+        centres.push_back(static_cast<float>(column + side) / static_cast<float>(slab_->across()));
+        centres.push_back(static_cast<float>(row + side) / static_cast<float>(slab_->down()));
+      }
+    }
+    if (blocks.empty()) return;
+
+    described_any_ = true;
+    const Features positions = Eigen::Map<const Features>(centres.data(), std::ssize(blocks), 2);
+    for (const BlockOutput& output : outputs_) output.sink->add(descriptors_of(blocks, output.bins), positions);
+  }
+
+  void describe_window(Blocks wanted) {
+    for (int scale = 0; scale < options_.scales; ++scale) describe_scale(scale, wanted);
+  }
+
+  const SpaceTimeOptions& options_;
+  std::vector<BlockOutput> outputs_;
+  OpticalFlow flow_;
+
+  cv::Mat previous_;
+  std::optional<Slab> slab_;  ///< The one being filled; once that is closed, still that one until the next step.
+  int steps_in_slab_ = 0;
+  std::deque<std::vector<Features>> window_;  ///< The cells of the last kTimeCells slabs, at each scale.
+  bool described_any_ = false;
 };
 
+class SpaceTime final : public LocalDescriptor {
+ public:
+  SpaceTime(SpaceTimeOptions options, BinRange bins) : options_(std::move(options)), bins_(bins) {
+    if (options_.cell % kTile != 0)
+      fail<UsageError>("cell is '{}', but must be a multiple of {}", options_.cell, kTile);
+    if (2 * options_.cell > options_.shorter_side) {
+      fail<UsageError>("size={} is too small for cell={}", options_.shorter_side, options_.cell);
+    }
+    pass_ = "space-time " + spell_options(options_).to_string();
+  }
+
+  Index width() const override { return Index{kCellsInBlock} * bins_.count; }
+  std::string pass() const override { return pass_; }
+
+  void describe(const Input& input, std::span<const Request> requests) const override {
+    std::vector<BlockOutput> outputs;
+    for (const Request& request : requests) {
+      outputs.push_back({.bins = dynamic_cast<const SpaceTime&>(*request.descriptor).bins_, .sink = request.sink});
+    }
+
+    ClipDescriber clip(options_, std::move(outputs));
+    read_frames(input, [&](const std::function<cv::Mat()>& decode) { clip.add_frame(decode()); }, options_.range);
+    clip.finish();
+  }
+
+ private:
+  SpaceTimeOptions options_;
+  BinRange bins_;
+  std::string pass_;
+};
+
+template <BinRange bins>
+std::unique_ptr<LocalDescriptor> make_space_time(const RecipePart& part) {
+  return std::make_unique<SpaceTime>(parse_options<SpaceTimeOptions>(part.options), bins);
+}
+
+template <BinRange bins>
 ExtractorType space_time_type(std::string name, std::string help) {
-  const OptionList own{flow_option(),
-                       Option::integer("size", "120", 32, 1080, "Frames are scaled to this shorter side"),
-                       Option::integer("cell", "8", 4, 64, "Pixels in a cell's side, at the first scale"),
-                       Option::integer("length", "3", 1, 32, "Frames in a cell"),
-                       Option::integer("scales", "3", 1, 4, "Scales; each adds the first cell size")};
   return {.name = std::move(name),
           .help = std::move(help),
           .version = 2,
           .reads = {InputKind::video},
-          .options = encoding_options(3) + own + declared_options<RangeRule>(),
-          .make_descriptor = make_space_time};
+          .options = declared_options(EncodingOptions{.pyramid_levels = 3}) + declared_options<SpaceTimeOptions>(),
+          .make_descriptor = make_space_time<bins>};
 }
 
 }  // namespace
 
-std::unique_ptr<LocalDescriptor> make_space_time(const RecipePart& part) {
-  return std::make_unique<SpaceTime>(part.options, part.type->name == "hof");
+extern ExtractorType hog_type() {
+  return space_time_type<kHogBins>("hog", "A bag of space-time words of oriented gradients");
 }
-
-ExtractorType hog_type() { return space_time_type("hog", "A bag of space-time words of oriented gradients"); }
-ExtractorType hof_type() { return space_time_type("hof", "A bag of space-time words of optical flow"); }
+extern ExtractorType hof_type() {
+  return space_time_type<kHofBins>("hof", "A bag of space-time words of optical flow");
+}
 
 }  // namespace lupi

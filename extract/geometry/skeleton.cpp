@@ -5,6 +5,7 @@
 namespace lupi {
 namespace {
 
+/// The torso length that the known bones imply. Without any, how far the joints reach from their centroid.
 float pose_size(const Pose& pose) {
   float seen = 0;
   float typical = 0;
@@ -15,6 +16,7 @@ float pose_size(const Pose& pose) {
     typical += bone.length;
   }
   if (seen > 0) return seen / typical;
+
   const Pose offsets = pose.rowwise() - centroid(pose);
   return offsets.array().isNaN().select(0, offsets).cwiseAbs().maxCoeff();
 }
@@ -29,8 +31,9 @@ void fill_gaps(Track& track) {
       const auto next = std::ranges::lower_bound(seen, t);
       const int after = next == seen.end() ? seen.back() : *next;
       const int before = next == seen.begin() || after == t ? after : *(next - 1);
-      const float share = after == before ? 0 : static_cast<float>(t - before) / static_cast<float>(after - before);
-      track[t].row(joint) = (1 - share) * track[before].row(joint) + share * track[after].row(joint);
+      const float weight =
+          after == before ? 0 : static_cast<float>(t - before) / static_cast<float>(after - before);
+      track[t].row(joint) = (1 - weight) * track[before].row(joint) + weight * track[after].row(joint);
     }
   }
   for (Pose& pose : track) derive_joints(pose);
@@ -50,11 +53,34 @@ Indices match_people(const std::vector<Pose>& poses, const std::vector<Person>& 
       pairs.emplace_back((centroid(poses[i]) - people[p].last_seen).norm(), i, p);
   }
   std::ranges::sort(pairs);
+
   Indices matches(poses.size(), -1);
   for (const auto& [distance, pose, person] : pairs) {
     if (matches[pose] < 0 && !contains(matches, person)) matches[pose] = person;
   }
   return matches;
+}
+
+/// Everybody who is ever seen, with an unknown pose in each frame that lacks them.
+std::vector<Person> follow_people(const Frames& frames) {
+  std::vector<Person> people;
+  for (std::size_t t = 0; t < frames.size(); ++t) {
+    std::vector<Pose> poses = frames[t];
+    std::erase_if(poses, [](const Pose& pose) { return known_joints(pose) == 0; });
+    if (poses.size() > kMostPeople) fail("more than the limit of {} people in a frame", kMostPeople);
+
+    const Indices matches = match_people(poses, people);
+    for (std::size_t i = 0; i < poses.size(); ++i) {
+      const bool is_new = matches[i] < 0;
+      if (is_new) people.emplace_back(Track(frames.size(), unknown_pose()));
+
+      Person& person = is_new ? people.back() : people[matches[i]];
+      person.track[t] = poses[i];
+      person.last_seen = centroid(poses[i]);
+      person.prominence += pose_size(poses[i]) * static_cast<double>(known_joints(poses[i]));
+    }
+  }
+  return people;
 }
 
 }  // namespace
@@ -81,27 +107,16 @@ float body_size(const Track& track) {
 }
 
 std::vector<Track> track_people(const Frames& frames) {
-  std::vector<Person> people;
-  for (std::size_t t = 0; t < frames.size(); ++t) {
-    std::vector<Pose> poses = frames[t];
-    std::erase_if(poses, [](const Pose& pose) { return known_joints(pose) == 0; });
-    if (poses.size() > kMostPeople) fail("more than the limit of {} people in a frame", kMostPeople);
-    const Indices matches = match_people(poses, people);
-    for (std::size_t i = 0; i < poses.size(); ++i) {
-      Person& person =
-          matches[i] >= 0 ? people[matches[i]] : people.emplace_back(Track(frames.size(), unknown_pose()));
-      person.track[t] = poses[i];
-      person.last_seen = centroid(poses[i]);
-      person.prominence += pose_size(poses[i]) * static_cast<double>(known_joints(poses[i]));
-    }
-  }
+  std::vector<Person> people = follow_people(frames);
   std::ranges::stable_sort(people, std::greater<>(), &Person::prominence);
+
   // The time before anyone is seen, and after, is no part of the action.
   const auto occupied = [](const std::vector<Pose>& poses) {
     return std::ranges::any_of(poses, [](const Pose& pose) { return known_joints(pose) > 0; });
   };
   const auto first = std::ranges::find_if(frames, occupied) - frames.begin();
   const auto end = frames.rend() - std::ranges::find_if(frames.rbegin(), frames.rend(), occupied);
+
   std::vector<Track> tracks;
   for (Person& person : people) {
     person.track = Track(person.track.begin() + first, person.track.begin() + end);

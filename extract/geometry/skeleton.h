@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "core/matrix.h"
-#include "core/options.h"
+#include "core/option_table.h"
 #include "extract/input.h"
 
 namespace lupi {
@@ -85,8 +85,21 @@ float body_size(const Track& track);
 /// size and by joints seen, comes first. Throws if there is nobody.
 std::vector<Track> track_people(const Frames& frames);
 
-OptionList skeleton_options();
-Frames read_skeleton(const Input& input, const Options& options);
+/// What a skeleton file may leave unsaid.
+struct SkeletonOptions {
+  enum class YDirection { automatic, up, down };
+  enum class FirstAxis { automatic, frames, people, coordinates };
+
+  std::string layout = "auto";  ///< The name of a JointLayout.
+  std::string axes = "auto";    ///< A letter for each of a joint's coordinates, such as yx or xzy.
+  YDirection y = YDirection::automatic;
+  FirstAxis first = FirstAxis::automatic;
+
+  void declare(OptionTable& table);
+};
+
+/// The poses of an input, with y up, cut to its interval.
+Frames read_skeleton(const Input& input, const SkeletonOptions& options);
 
 /// Each image of a COCO keypoints file that shows somebody: its file name, and its people as Input::poses.
 std::vector<std::pair<std::string, std::vector<float>>> read_coco_keypoints(const fs::path& path);

@@ -8,7 +8,7 @@ namespace {
 
 bool is_coco_keypoints(const FileHead& head) { return coco_content(head) == CocoContent::keypoints; }
 
-Recorded refuse_many_stills(const std::vector<fs::path>& /*files*/, const Options& /*options*/) {
+Recorded refuse_many_stills(const std::vector<fs::path>& /*files*/, const SkeletonOptions& /*options*/) {
   fail("a COCO file holds many items; give it as a source of its own");
 }
 
@@ -28,7 +28,7 @@ const std::vector<ReadableFormat<SkeletonReader>>& readable_skeleton_formats() {
   return all;
 }
 
-Recorded read_recorded(const std::vector<fs::path>& files, const Options& options) {
+Recorded read_recorded(const std::vector<fs::path>& files, const SkeletonOptions& options) {
   FileHead head = FileHead::read(files[0]);
   if (trim(head.bytes).empty()) fail("the file is empty");
   if (file_type_by_name(files[0].native()) == FileType::unknown) head.extension = ".csv";
@@ -144,22 +144,24 @@ void cut_to_interval(Frames& frames, const Interval& interval) {
 
 std::vector<Format> skeleton_formats() { return without_readers(readable_skeleton_formats()); }
 
-OptionList skeleton_options() {
+void SkeletonOptions::declare(OptionTable& table) {
   Strings layouts{"auto"};
-  for (const JointLayout& layout : joint_layouts()) layouts.emplace_back(layout.name);
-  return {Option::choice("layout", layouts,
-                         "How unnamed joints are numbered; auto goes by their count and by bone lengths"),
-          Option::choice(
-              "axes", {"auto", "xy", "yx", "xyz", "yxz", "xzy"},
-              "The order of a joint's coordinates, with y vertical; after two, a third value is a confidence"),
-          Option::choice("y", {"auto", "up", "down"},
-                         "Where y points; auto goes by the format, else keeps heads above hips"),
-          Option::choice("first", {"auto", "frames", "people", "coordinates"},
-                         "The first axis of an array with four; auto goes by how the poses change")};
+  for (const JointLayout& known : joint_layouts()) layouts.emplace_back(known.name);
+
+  table.choice(layout, "layout", layouts,
+               "How unnamed joints are numbered; auto goes by their count and by bone lengths");
+  table.choice(axes, "axes", {"auto", "xy", "yx", "xyz", "yxz", "xzy"},
+               "The order of a joint's coordinates, with y vertical; after two, a third value is a confidence");
+  table.choice(y, "y", {"auto", "up", "down"},
+               "Where y points; auto goes by the format, else keeps heads above hips");
+  table.choice(first, "first", {"auto", "frames", "people", "coordinates"},
+               "The first axis of an array with four; auto goes by how the poses change");
 }
 
-Frames read_skeleton(const Input& input, const Options& options) {
-  const std::string& y = options.text("y");
+Frames read_skeleton(const Input& input, const SkeletonOptions& options) {
+  using YDirection = SkeletonOptions::YDirection;
+  const bool y_is_stated = options.y != YDirection::automatic;
+
   Frames frames;
   bool image_coordinates = true;
   if (input.files.empty() || !input.poses.empty()) {
@@ -168,15 +170,16 @@ Frames read_skeleton(const Input& input, const Options& options) {
       frames[0].emplace_back(&input.poses[at]);
   } else {
     const Recorded recorded = read_recorded(input.files, options);
-    const JointLayout layout = layout_for(recorded, options.text("layout"));
+    const JointLayout layout = layout_for(recorded, options.layout);
     frames = poses_in_layout(recorded, layout);
     image_coordinates = recorded.image_coordinates;
     // Whoever states where y points has said that people may lie.
-    if (options.text("axes") == "auto" && y == "auto") check_axes(frames, recorded, layout);
+    if (options.axes == "auto" && !y_is_stated) check_axes(frames, recorded, layout);
   }
 
-  reorder_axes(frames, options.text("axes"));
-  const bool y_down = y == "auto" ? image_coordinates || heads_are_below_hips(frames) : y == "down";
+  reorder_axes(frames, options.axes);
+  const bool y_down =
+      y_is_stated ? options.y == YDirection::down : image_coordinates || heads_are_below_hips(frames);
   if (y_down) transform_poses(frames, Eigen::Vector3f(1, -1, 1).asDiagonal());
   cut_to_interval(frames, input.interval);
   return frames;

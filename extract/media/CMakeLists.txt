@@ -8,9 +8,5 @@ foreach(library avformat avcodec swscale avutil)
   target_link_libraries(lupi_extract PRIVATE ${FFMPEG_${library}})
 endforeach()
 
-target_sources(lupi_extract PRIVATE
-  demuxer.cpp display.cpp flow.cpp formats.cpp frame_converter.cpp heif.cpp image.cpp image_metadata.cpp jpeg.cpp
-  label_mask.cpp libraries.cpp network_input.cpp opencv_pictures.cpp pictures.cpp raster.cpp recording.cpp tiff.cpp
-  picture_options.cpp tiff_samples.cpp value_range.cpp video.cpp)
 target_include_directories(lupi_extract SYSTEM PRIVATE ${FFMPEG_HEADERS})
 target_link_libraries(lupi_extract PRIVATE heif libjpeg-turbo::jpeg TIFF::TIFF ${OpenCV_LIBS})

@@ -2,16 +2,15 @@
 
 #include <opencv2/video/tracking.hpp>
 
-#include "core/options.h"
-
 namespace lupi {
 
-Option flow_option();
+/// Dense inverse search (Kroeger et al. 2016), or the slower method of Farneback 2003.
+enum class FlowMethod { dis, farneback };
 
 /// Dense optical flow between 8-bit grey frames of one size, in pixels.
 class OpticalFlow {
  public:
-  explicit OpticalFlow(const std::string& method);
+  explicit OpticalFlow(FlowMethod method);
 
   cv::Mat operator()(const cv::Mat& from, const cv::Mat& to);
 

@@ -15,43 +15,72 @@ namespace {
 
 using PictureVisitor = std::function<void(const Picture&)>;
 
+// The shorter side at which frames are held: for optical flow, and at most otherwise.
 constexpr int kFlowSide = 240;
 constexpr int kLargestFrameSide = 720;
+
+/// With this many frames held for each that is wanted, those chosen at the end are spaced evenly enough.
+constexpr std::size_t kHeldPerWantedFrame = 6;
+
+constexpr int kThumbnailQuality = 80;
 
 struct FramePair {
   cv::Mat frame;
   cv::Mat next;
 };
 
-/// Evenly spaced frames of a stream of unknown length: whenever too many are held, every other one is dropped.
-std::vector<FramePair> sample_frames(const Input& input, const RangeRule& range, std::size_t wanted,
-                                     bool with_next) {
-  std::vector<FramePair> held;
-  std::size_t stride = 1;
-  std::size_t number = 0;
-  cv::Size size;
-  const auto hold = [&](const std::function<cv::Mat()>& decode) {
-    const bool sampled = number++ % stride == 0;
-    const bool follows = with_next && !held.empty() && held.back().next.empty();
-    if (!sampled && !follows) return;
-    const cv::Mat frame = decode();
-    const int shorter = std::min({frame.cols, frame.rows, kLargestFrameSide});
-    if (size.empty()) size = working_size(frame.size(), with_next ? kFlowSide : shorter);
-    if (follows) held.back().next = resized(frame, size);
-    if (sampled) held.push_back({resized(frame, size), {}});
-    if (held.size() > 6 * wanted) {
-      for (std::size_t i = 0; 2 * i < held.size(); ++i) held[i] = held[2 * i];
-      held.resize((held.size() + 1) / 2);
-      stride *= 2;
-    }
-  };
-  read_frames(input, hold, range);
+/// Takes evenly spaced frames from a stream of unknown length: whenever too many are held, every other one is
+/// dropped.
+class FrameSampler {
+ public:
+  /// With `with_next`, each frame comes with the one after it, for optical flow.
+  FrameSampler(std::size_t wanted, bool with_next) : wanted_(wanted), with_next_(with_next) {}
 
-  if (with_next && held.size() > 1 && held.back().next.empty()) held.pop_back();
-  std::vector<FramePair> chosen(wanted);
-  for (std::size_t i = 0; i < wanted; ++i) chosen[i] = held[(2 * i + 1) * held.size() / (2 * wanted)];
-  return chosen;
-}
+  void offer(const std::function<cv::Mat()>& decode) {
+    const bool is_sampled = offered_ % stride_ == 0;
+    const bool follows_sample = with_next_ && !held_.empty() && held_.back().next.empty();
+    ++offered_;
+    if (!is_sampled && !follows_sample) return;
+
+    const cv::Mat frame = at_working_size(decode());
+    if (follows_sample) held_.back().next = frame;
+    if (is_sampled) held_.push_back({.frame = frame, .next = {}});
+    if (held_.size() > kHeldPerWantedFrame * wanted_) drop_every_other();
+  }
+
+  /// The middle frame of each of `wanted` equal parts. At least one frame must have been offered.
+  std::vector<FramePair> chosen() const {
+    const bool last_lacks_next = with_next_ && held_.size() > 1 && held_.back().next.empty();
+    const std::size_t usable = held_.size() - (last_lacks_next ? 1 : 0);
+
+    std::vector<FramePair> pairs(wanted_);
+    for (std::size_t i = 0; i < wanted_; ++i) pairs[i] = held_[(2 * i + 1) * usable / (2 * wanted_)];
+    return pairs;
+  }
+
+ private:
+  /// The first frame decides the size of all.
+  cv::Mat at_working_size(const cv::Mat& frame) {
+    if (size_.empty()) {
+      const int shorter_side = with_next_ ? kFlowSide : std::min({frame.cols, frame.rows, kLargestFrameSide});
+      size_ = working_size(frame.size(), shorter_side);
+    }
+    return resized(frame, size_);
+  }
+
+  void drop_every_other() {
+    for (std::size_t i = 0; 2 * i < held_.size(); ++i) held_[i] = held_[2 * i];
+    held_.resize((held_.size() + 1) / 2);
+    stride_ *= 2;
+  }
+
+  std::size_t wanted_;
+  bool with_next_;
+  std::vector<FramePair> held_;
+  std::size_t offered_ = 0;
+  std::size_t stride_ = 1;
+  cv::Size size_;
+};
 
 cv::Mat converted(const cv::Mat& image, cv::ColorConversionCodes code) {
   cv::Mat result;
@@ -61,11 +90,18 @@ cv::Mat converted(const cv::Mat& image, cv::ColorConversionCodes code) {
 
 void visit_video(const Input& input, const PictureOptions& options, const PictureVisitor& visit) {
   const bool use_flow = options.input == VideoInput::flow;
-  OpticalFlow flow("dis");
-  for (const auto& [frame, next] : sample_frames(input, options.range, options.frames, use_flow)) {
-    visit(Picture(use_flow ? flow_image(flow(converted(frame, cv::COLOR_BGR2GRAY),
-                                             converted(next.empty() ? frame : next, cv::COLOR_BGR2GRAY)))
-                           : converted(frame, cv::COLOR_BGR2RGB)));
+  FrameSampler sampler(options.frames, use_flow);
+  read_frames(input, [&](const std::function<cv::Mat()>& decode) { sampler.offer(decode); }, options.range);
+
+  OpticalFlow flow(FlowMethod::dis);
+  for (const auto& [frame, next] : sampler.chosen()) {
+    if (use_flow) {
+      const cv::Mat from = converted(frame, cv::COLOR_BGR2GRAY);
+      const cv::Mat to = next.empty() ? from : converted(next, cv::COLOR_BGR2GRAY);
+      visit(Picture(flow_image(flow(from, to))));
+    } else {
+      visit(Picture(converted(frame, cv::COLOR_BGR2RGB)));
+    }
   }
 }
 
@@ -95,7 +131,8 @@ void for_each_picture(const Input& input, const PictureOptions& options, int lea
 int write_pictures(const Input& input, const PictureOptions& options, const fs::path& folder) {
   int count = 0;
   for_each_picture(input, options, 0, [&](const Picture& picture) {
-    write_image(folder / fmt::format("view-{:02}.png", count++), picture.pixels);
+    write_image(folder / fmt::format("view-{:02}.png", count), picture.pixels);
+    ++count;
   });
   return count;
 }
@@ -106,7 +143,7 @@ std::string thumbnail(const Input& input, int side) {
     if (!bytes.empty()) return;
     const double factor = static_cast<double>(side) / std::max(picture.pixels.cols, picture.pixels.rows);
     const cv::Mat small = resized(picture.pixels, scaled_size(picture.pixels.size(), factor, 1, side));
-    cv::imencode(".jpg", converted(small, cv::COLOR_RGB2BGR), bytes, {cv::IMWRITE_JPEG_QUALITY, 80});
+    cv::imencode(".jpg", converted(small, cv::COLOR_RGB2BGR), bytes, {cv::IMWRITE_JPEG_QUALITY, kThumbnailQuality});
   });
   return {bytes.begin(), bytes.end()};
 }

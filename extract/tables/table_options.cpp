@@ -18,17 +18,21 @@ void TableOptions::declare(OptionTable& table) {
 
 TableOptions table_options(const RecipePart& part) { return parse_options<TableOptions>(part.options); }
 
-/// Neither has an extractor: their features are read from a table.
-std::vector<ExtractorType> ready_made_types() {
-  return {{.name = "table",
-           .help = "Ready-made features or attributes, as they are",
-           .reads = {InputKind::table},
-           .options = declared_options<TableOptions>()},
-          {.name = "dap",
-           .help = "A class-attribute table, as predicted for each item from its main view",
-           .reads = {InputKind::table},
-           .options = {},
-           .predicts_attributes = true}};
+// Neither of these has an extractor: their features are read from a table.
+
+extern ExtractorType table_type() {
+  return {.name = "table",
+          .help = "Ready-made features or attributes, as they are",
+          .reads = {InputKind::table},
+          .options = declared_options<TableOptions>()};
+}
+
+extern ExtractorType dap_type() {
+  return {.name = "dap",
+          .help = "A class-attribute table, as predicted for each item from its main view",
+          .reads = {InputKind::table},
+          .options = {},
+          .predicts_attributes = true};
 }
 
 }  // namespace lupi

@@ -5,7 +5,7 @@ extern "C" {
 #include <opencv2/imgproc.hpp>
 
 #include "extract/descriptors/encoder.h"
-#include "extract/descriptors/space_time.h"
+#include "extract/descriptors/local_descriptor.h"
 #include "extract/media/image.h"
 #include "tests/support.h"
 
@@ -39,7 +39,8 @@ Eigen::RowVectorXf hof_bins(const std::string& recipe, cv::Point velocity, int f
     write_image(input.files.emplace_back(folder.path() / fmt::format("{}.png", t)),
                 pattern(cv::Rect(cv::Point(60, 60) - t * velocity, cv::Size(120, 120))));
   }
-  const auto descriptor = make_space_time(parse_recipe(recipe)[0]);
+  const RecipePart part = parse_recipe(recipe)[0];
+  const auto descriptor = part.type->make_descriptor(part);
   BinTotals sink(9);
   descriptor->describe(input, std::vector<LocalDescriptor::Request>{{descriptor.get(), &sink}});
   return sink.totals;
@@ -78,9 +79,9 @@ TEST_CASE("assignment by matrix product agrees with VLFeat's, and k-means is as 
 }
 
 TEST_CASE("encodings do not depend on how descriptors are batched, and a pyramid's cells add up") {
-  const Options options =
-      parse_recipe(fmt::format("dsift:words=4,pyramid=2,encoding={}", GENERATE("histogram", "vlad", "fisher")))[0]
-          .options;
+  using Kind = EncodingOptions::Kind;
+  const EncodingOptions options{
+      .words = 4, .kind = GENERATE(Kind::histogram, Kind::vlad, Kind::fisher), .pyramid_levels = 2};
   Random random(0);
   const Features descriptors = normal_matrix(400, 8, random).cast<float>();
   const Features positions = Features::NullaryExpr(400, 2, [&] { return static_cast<float>(random.uniform()); });

@@ -37,7 +37,7 @@ bool is_openpose(const FileHead& head) {
   return head.bytes.find("\"pose_keypoints") != std::string::npos || boost::regex_search(head.bytes, nobody);
 }
 
-Recorded read_openpose(const std::vector<fs::path>& files, const Options& /*options*/) {
+Recorded read_openpose(const std::vector<fs::path>& files, const SkeletonOptions& /*options*/) {
   Recorded recorded{.image_coordinates = true};
   Index joints = 0;
   for (const fs::path& file : files) {

@@ -16,30 +16,30 @@ struct Recorded {
   bool unnamed_axes = false;            ///< Nothing says that x comes before y.
 };
 
-/// Only OpenPose has more than one file to a clip. The options are skeleton_options().
-using SkeletonReader = Recorded(const std::vector<fs::path>& files, const Options& options);
+/// Only OpenPose has more than one file to a clip.
+using SkeletonReader = Recorded(const std::vector<fs::path>& files, const SkeletonOptions& options);
 
-Recorded read_ntu(const std::vector<fs::path>& files, const Options& options);
+Recorded read_ntu(const std::vector<fs::path>& files, const SkeletonOptions& options);
 
 bool is_number_lines(const FileHead& head);
-Recorded read_number_lines(const std::vector<fs::path>& files, const Options& options);
+Recorded read_number_lines(const std::vector<fs::path>& files, const SkeletonOptions& options);
 
-Recorded read_joint_array(const std::vector<fs::path>& files, const Options& options);
+Recorded read_joint_array(const std::vector<fs::path>& files, const SkeletonOptions& options);
 
 bool is_deeplabcut(const FileHead& head);
-Recorded read_deeplabcut(const std::vector<fs::path>& files, const Options& options);
+Recorded read_deeplabcut(const std::vector<fs::path>& files, const SkeletonOptions& options);
 
 bool is_joint_table(const FileHead& head);
-Recorded read_joint_table(const std::vector<fs::path>& files, const Options& options);
+Recorded read_joint_table(const std::vector<fs::path>& files, const SkeletonOptions& options);
 
 bool is_openpose(const FileHead& head);
-Recorded read_openpose(const std::vector<fs::path>& files, const Options& options);
+Recorded read_openpose(const std::vector<fs::path>& files, const SkeletonOptions& options);
 
 /// From numbers without names: an array of [frames x] [people x] joints x values.
-Recorded recorded_from_array(const Array& array, const Options& options);
+Recorded recorded_from_array(const Array& array, const SkeletonOptions& options);
 
 /// From numbers without names: a row for each person in each frame, perhaps after the numbers of those two.
-Recorded recorded_from_rows(const Features& rows, const Options& options);
+Recorded recorded_from_rows(const Features& rows, const SkeletonOptions& options);
 
 /// Whether recorded_from_rows might read rows of this many numbers.
 bool is_skeleton_row_width(Index width);

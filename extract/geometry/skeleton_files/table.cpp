@@ -131,7 +131,7 @@ Recorded read_row_for_each_joint(const Csv& csv, std::size_t joint) {
   return recorded_from(std::move(frames), places);
 }
 
-Recorded read_without_header(const Csv& csv, const Options& options) {
+Recorded read_without_header(const Csv& csv, const SkeletonOptions& options) {
   const std::size_t first_row = csv.rows() > 0 && has_pandas_numbers(csv) ? 1 : 0;
   Features rows(csv.rows() - first_row, csv.header().size());
   for (Index row = 0; row < rows.rows(); ++row) {
@@ -174,7 +174,7 @@ bool is_joint_table(const FileHead& head) {
   });
 }
 
-Recorded read_joint_table(const std::vector<fs::path>& files, const Options& options) {
+Recorded read_joint_table(const std::vector<fs::path>& files, const SkeletonOptions& options) {
   const Csv csv(read_text(files[0]), files[0].filename().string());
   if (std::ranges::all_of(csv.header(), &std::string::empty)) return read_without_header(csv, options);
   const TableColumn joint = joint_column(csv);
@@ -187,7 +187,7 @@ bool is_deeplabcut(const FileHead& head) {
 }
 
 /// The header has a row each for the scorer, the individuals (if there are several), the body parts and the axes.
-Recorded read_deeplabcut(const std::vector<fs::path>& files, const Options& /*options*/) {
+Recorded read_deeplabcut(const std::vector<fs::path>& files, const SkeletonOptions& /*options*/) {
   const std::string text = read_text(files[0]);
   const std::string name = files[0].filename().string();
   const std::size_t mark = text.find_first_of(",;\t");

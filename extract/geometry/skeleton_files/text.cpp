@@ -28,7 +28,7 @@ std::vector<std::vector<float>> number_lines(const std::string& text) {
 }  // namespace
 
 /// A count of frames; in each a count of bodies; for each a line about it, a count, and a line a joint.
-Recorded read_ntu(const std::vector<fs::path>& files, const Options& /*options*/) {
+Recorded read_ntu(const std::vector<fs::path>& files, const SkeletonOptions& /*options*/) {
   const auto lines = number_lines(read_text(files[0]));
   std::size_t at = 0;
   const auto next = [&](std::size_t least) -> const std::vector<float>& {
@@ -69,7 +69,7 @@ bool is_number_lines(const FileHead& head) {
 }
 
 /// A line for each joint, twenty to a frame, as in MSR Action3D; or a line for each frame.
-Recorded read_number_lines(const std::vector<fs::path>& files, const Options& options) {
+Recorded read_number_lines(const std::vector<fs::path>& files, const SkeletonOptions& options) {
   const auto lines = number_lines(read_text(files[0]));
   const Index width = std::ssize(lines[0]);
   Array array{.shape = {std::ssize(lines), width}};

@@ -11,6 +11,8 @@
 namespace lupi {
 namespace {
 
+using FirstAxis = SkeletonOptions::FirstAxis;
+
 constexpr std::array<Index, 4> kValuesPerJoint{3, 2, 9, 4};  // Nine are ChaLearn's.
 constexpr Index kMostLeadingColumns = 2;                     // A frame's number, and a person's.
 
@@ -49,10 +51,12 @@ float middle_value(std::vector<float> values) {
 
 /// Whether the third of three values is a confidence, and not a depth.
 bool third_is_confidence(const RawPeople& people) {
-  constexpr float kPixels = 20;          // A larger x is in pixels, beside which a depth of 1 would be nothing.
-  constexpr float kHighestScore = 2;     // COCO's visibility; a heat map's peak can pass 1 too.
-  constexpr float kConfident = 0.7F;     // A detector is this sure of some joint in any clip.
-  constexpr double kDeformation = 0.05;  // A true depth makes no body this much stranger.
+  constexpr float kPixels = 20;       // A larger x is in pixels, beside which a depth of 1 would be nothing.
+  constexpr float kHighestScore = 2;  // COCO's visibility; a heat map's peak can pass 1 too.
+  constexpr float kConfident = 0.7F;  // A detector is this sure of some joint in any clip.
+  constexpr float kHighestProbability = 1.1F;  // Anything higher must be a whole-numbered flag to be a confidence.
+  constexpr double kDeformation = 0.05;        // A true depth makes no body this much stranger.
+
   std::vector<float> thirds;
   float largest_x = 0;
   for (std::size_t at = 0; at + 2 < people.values.size(); at += 3) {
@@ -63,6 +67,7 @@ bool third_is_confidence(const RawPeople& people) {
     largest_x = std::max(largest_x, people.values[at]);
   }
   if (thirds.empty()) return false;
+
   const auto [least, most] = std::ranges::minmax(thirds);
   if (least < 0 || most <= 0) return false;
   if (most > kHighestScore) {
@@ -71,7 +76,8 @@ bool third_is_confidence(const RawPeople& people) {
     return false;
   }
   if (largest_x > kPixels || least == most) return true;
-  if (most > 1.1F) return std::ranges::all_of(thirds, [](float value) { return value == std::floor(value); });
+  if (most > kHighestProbability)
+    return std::ranges::all_of(thirds, [](float value) { return value == std::floor(value); });
 
   const LayoutFit flat = people.flat_fit();
   if (flat.layout == nullptr) return false;
@@ -81,10 +87,10 @@ bool third_is_confidence(const RawPeople& people) {
   ask_about_third_value();
 }
 
-NumberedFrames read_people(const RawPeople& people, const Options& options) {
+NumberedFrames read_people(const RawPeople& people, const SkeletonOptions& options) {
   if (people.values_per_joint == 2) return people.read(2, false);
   if (people.values_per_joint > 3) return people.read(3, false);
-  const std::string& axes = options.text("axes");
+  const std::string& axes = options.axes;
   if (axes.size() == 3) return people.read(3, false);
   if (axes == "auto") return third_is_confidence(people) ? people.read(2, true) : people.read(3, false);
 
@@ -94,7 +100,7 @@ NumberedFrames read_people(const RawPeople& people, const Options& options) {
   return anyone ? std::move(rated) : people.read(2, false);
 }
 
-/// The mean distance between two people's joints, as a share of the first one's extent; NaN if they share none.
+/// The mean distance between two people's joints, as a fraction of the first one's extent; NaN if they share none.
 float pose_distance(const Features& first, const Features& second) {
   const Eigen::ArrayXf gaps = (first - second).rowwise().norm();
   const Eigen::RowVector3f extent = first.array().isNaN().select(-FLT_MAX, first).colwise().maxCoeff() -
@@ -151,9 +157,9 @@ bool ends_in_joints(const Shape& shape) {
 }
 
 /// Whether an array is coordinates x frames x joints x people, as ST-GCN and its successors store a clip.
-bool coordinates_come_first(const Array& array, const Options& options) {
+bool coordinates_come_first(const Array& array, const SkeletonOptions& options) {
   if (array.shape.size() != 4 || !ends_in_joints({array.shape[2], array.shape[0]})) return false;
-  if (options.text("first") != "auto") return options.text("first") == "coordinates";
+  if (options.first != FirstAxis::automatic) return options.first == FirstAxis::coordinates;
   if (!ends_in_joints(array.shape)) return true;
   if (array.shape[3] != 2 || array.shape[1] <= array.shape[0]) return false;
 
@@ -242,7 +248,7 @@ RowForm choose_row_form(const Features& rows) {
 
 bool is_skeleton_row_width(Index width) { return !row_forms(width).empty(); }
 
-Recorded recorded_from_rows(const Features& rows, const Options& options) {
+Recorded recorded_from_rows(const Features& rows, const SkeletonOptions& options) {
   if (rows.size() == 0) fail("the file holds no frames");
   const RowForm form = choose_row_form(rows);
   const Features joint_columns = joint_columns_of(rows, form);
@@ -259,7 +265,7 @@ Recorded recorded_from_rows(const Features& rows, const Options& options) {
   return recorded;
 }
 
-Recorded recorded_from_array(const Array& array, const Options& options) {
+Recorded recorded_from_array(const Array& array, const SkeletonOptions& options) {
   if (array.values.empty()) fail("the array holds no numbers");
   const bool turned = coordinates_come_first(array, options);
   const Array ordered = turned ? array.permuted({1, 3, 2, 0}) : array;
@@ -271,8 +277,9 @@ Recorded recorded_from_array(const Array& array, const Options& options) {
   if (ordered.shape.size() < 4) return {.frames = std::move(people), .unnamed_axes = true};
 
   const Index inner_count = ordered.shape[1];
-  const std::string& first = options.text("first");
-  const bool by_person = !turned && (first == "auto" ? people_come_first(people, inner_count) : first == "people");
+  bool by_person = !turned && options.first == FirstAxis::people;
+  if (!turned && options.first == FirstAxis::automatic) by_person = people_come_first(people, inner_count);
+
   Recorded recorded{.frames = NumberedFrames(ordered.shape[by_person ? 1 : 0]), .unnamed_axes = true};
   for (Index i = 0; i < std::ssize(people); ++i) {
     recorded.frames[by_person ? i % inner_count : i / inner_count].push_back(std::move(people[i][0]));
@@ -280,7 +287,7 @@ Recorded recorded_from_array(const Array& array, const Options& options) {
   return recorded;
 }
 
-Recorded read_joint_array(const std::vector<fs::path>& files, const Options& options) {
+Recorded read_joint_array(const std::vector<fs::path>& files, const SkeletonOptions& options) {
   const NamedArrays arrays = read_arrays(files[0]);
   const Array* const named =
       find_array(arrays, {"d_skel", "pos_img", "keypoints", "keypoint", "skeleton", "joints", "poses"});
