@@ -10,27 +10,26 @@
 namespace lupi {
 namespace {
 
+/// The digits between two marks that group thousands.
+constexpr std::size_t kGroupDigits = 3;
+
+/// Whether a spreadsheet would run this text, once the apostrophes that guard it are gone.
 bool looks_like_formula(std::string_view cell) {
   while (cell.starts_with('\'')) cell.remove_prefix(1);
   return !cell.empty() && contains(std::string_view("=+-@\t\r"), cell[0]) && !to_number(cell);
 }
 
-/// Splits RFC 4180 records, leaving out blank ones. Quoted cells are unescaped in place.
+/// Splits RFC 4180 records, leaving out blank ones. Quoted cells are unescaped in place, so each cell is a view of
+/// the text: a cell is written over itself, at a position that never passes the one being read.
 class RecordSplitter {
  public:
   RecordSplitter(std::string& text, char separator) : text_(text), separator_(separator) {}
 
   std::vector<Csv::Row> records() {
     std::vector<Csv::Row> rows;
-    while (at_ < text_.size()) {
-      Csv::Row row{line_++, {}};
-      if (!rows.empty()) row.cells.reserve(rows.back().cells.size());
-      do {
-        row.cells.push_back(trim(cell()));
-      } while (skip(separator_) && row.cells.size() <= kMaxColumns);
-      skip('\r');
-      skip('\n');
-      if (std::ranges::any_of(row.cells, [](auto one) { return !one.empty(); })) rows.push_back(std::move(row));
+    while (read_at_ < text_.size()) {
+      Csv::Row row = read_record(rows.empty() ? 0 : rows.back().cells.size());
+      if (!std::ranges::all_of(row.cells, &std::string_view::empty)) rows.push_back(std::move(row));
     }
     return rows;
   }
@@ -39,37 +38,69 @@ class RecordSplitter {
   std::size_t open_quote() const { return open_quote_; }
 
  private:
-  bool skip(char c) {
-    const bool found = at_ < text_.size() && text_[at_] == c;
-    at_ += found ? 1 : 0;
-    return found;
+  bool next_is(char c) const { return read_at_ < text_.size() && text_[read_at_] == c; }
+
+  bool at_end_of_cell() const {
+    if (read_at_ == text_.size()) return true;
+    const char next = text_[read_at_];
+    return next == separator_ || next == '\n' || next == '\r';
   }
 
-  std::string_view cell() {
-    while (skip(' ')) {
+  void keep_character() {
+    text_[write_at_] = text_[read_at_];
+    ++write_at_;
+    ++read_at_;
+  }
+
+  /// Stops one cell past the limit on columns, so that the caller can refuse the row.
+  Csv::Row read_record(std::size_t expected_cells) {
+    Csv::Row row{.line = line_, .cells = {}};
+    row.cells.reserve(expected_cells);
+    while (true) {
+      const std::string_view cell = read_cell();
+      row.cells.push_back(trim(cell));
+      if (!next_is(separator_)) break;
+      ++read_at_;
+      if (row.cells.size() > kMaxColumns) break;
     }
-    const std::size_t start = at_;
-    std::size_t end = at_;
-    if (skip('"')) {
-      open_quote_ = line_ - 1;
-      while (at_ < text_.size()) {
-        if (skip('"') && (at_ == text_.size() || text_[at_] != '"')) {
+
+    if (next_is('\r')) ++read_at_;
+    if (next_is('\n')) ++read_at_;
+    ++line_;
+    return row;
+  }
+
+  std::string_view read_cell() {
+    while (next_is(' ')) ++read_at_;
+    const std::size_t start = read_at_;
+    write_at_ = start;
+
+    if (next_is('"')) read_quoted_text();
+    while (!at_end_of_cell()) keep_character();
+    return std::string_view(text_).substr(start, write_at_ - start);
+  }
+
+  /// From an opening quote to the closing one. Two quotes in a row stand for one.
+  void read_quoted_text() {
+    ++read_at_;
+    open_quote_ = line_;
+    while (read_at_ < text_.size()) {
+      if (next_is('"')) {
+        ++read_at_;
+        if (!next_is('"')) {
           open_quote_ = 0;
-          break;
+          return;
         }
-        line_ += text_[at_] == '\n' ? 1 : 0;
-        text_[end++] = text_[at_++];
       }
+      if (next_is('\n')) ++line_;
+      keep_character();
     }
-    while (at_ < text_.size() && text_[at_] != separator_ && text_[at_] != '\n' && text_[at_] != '\r') {
-      text_[end++] = text_[at_++];
-    }
-    return std::string_view(text_).substr(start, end - start);
   }
 
   std::string& text_;
   char separator_;
-  std::size_t at_ = 0;
+  std::size_t read_at_ = 0;
+  std::size_t write_at_ = 0;
   std::size_t line_ = 1;
   std::size_t open_quote_ = 0;
 };
@@ -84,10 +115,12 @@ std::pair<std::size_t, std::size_t> usual_width(const std::vector<Csv::Row>& row
 
 /// The separator under which most of the first rows have one width. Commas lose ties, since they may be decimal.
 char find_separator(std::string_view text) {
+  constexpr std::size_t kSampleBytes = 256U << 10U;  // Several rows, even of thousands of columns.
+
   char best = ',';
   std::size_t best_rows = 0;
   for (const char separator : {'\t', ';', ',', '|'}) {
-    std::string sample(text.substr(0, 1U << 18U));
+    std::string sample(text.substr(0, kSampleBytes));
     const auto [width, rows] = usual_width(RecordSplitter(sample, separator).records());
     if (width > 1 && rows > best_rows) {
       best = separator;
@@ -105,17 +138,21 @@ std::size_t filled_cells(const Csv::Row& row) {
 bool could_group(std::string_view cell, char mark) {
   if (cell.starts_with('-') || cell.starts_with('+')) cell.remove_prefix(1);
   const std::size_t first = cell.find(mark);
-  if (first == 0 || first > 3 || cell[0] == '0') return false;
-  cell = cell.substr(0, cell.find(mark == ',' ? '.' : ',', first));
-  for (std::size_t i = first; i < cell.size(); ++i) {
-    if ((i - first) % 4 == 0 ? cell[i] != mark : (cell[i] < '0' || cell[i] > '9')) return false;
+  if (first == 0 || first > kGroupDigits || cell[0] == '0') return false;
+
+  // From the first mark to the decimals, if there are any, it must be whole groups: each a mark and its digits.
+  constexpr std::size_t kGroupLength = 1 + kGroupDigits;
+  const char decimal_mark = mark == ',' ? '.' : ',';
+  const std::string_view groups = cell.substr(0, cell.find(decimal_mark, first)).substr(first);
+  for (std::size_t i = 0; i < groups.size(); ++i) {
+    const bool fits = i % kGroupLength == 0 ? groups[i] == mark : groups[i] >= '0' && groups[i] <= '9';
+    if (!fits) return false;
   }
-  return (cell.size() - first) % 4 == 0;
+  return groups.size() % kGroupLength == 0;
 }
 
 /// Drops the no-break spaces with which French and other spreadsheets group thousands.
 std::string without_grouping_spaces(std::string_view cell) {
-  constexpr std::size_t kGroupDigits = 3;
   std::string spelled(cell);
   for (const std::string_view space : {"\u00A0", "\u202F"}) {
     for (std::size_t at = spelled.find(space); at != std::string::npos; at = spelled.find(space, at)) {
@@ -135,7 +172,9 @@ std::optional<double> read_number(std::string_view cell, char decimal_mark) {
   if (cell.size() > kLongestNumber) return std::nullopt;
 
   std::string spelled = without_grouping_spaces(cell);
-  if (spelled.starts_with("−")) spelled.replace(0, 3, "-");
+  constexpr std::string_view kMinusSign = "\u2212";
+  if (spelled.starts_with(kMinusSign)) spelled.replace(0, kMinusSign.size(), "-");
+
   const char other = decimal_mark == ',' ? '.' : ',';
   if (spelled.find(other) != std::string::npos && !could_group(spelled, other)) return std::nullopt;
   std::erase(spelled, other);
@@ -175,15 +214,72 @@ char proven_mark(std::string_view cell) {
   return !could_group(cell, mark) && read_number(cell, mark) ? mark : '\0';
 }
 
+bool is_comment_row(const Csv::Row& row) { return row.cells[0].starts_with("# ") && filled_cells(row) == 1; }
+
+bool is_totals_row(const Csv::Row& row) {
+  constexpr std::array kWords{"total", "totals", "grand total", "sum"};
+  return !row.cells.empty() && contains(kWords, lower(row.cells[0]));
+}
+
+bool holds_only_numbers(const Csv::Row& row) {
+  return std::ranges::all_of(row.cells, [](auto cell) { return cell.empty() || is_numeric(cell); });
+}
+
+/// Removes the lines above the table, which fill far fewer cells than its rows do.
+void drop_titles(std::vector<Csv::Row>& rows) {
+  constexpr std::size_t kMostTitleRows = 20;
+  std::size_t fullest = 0;
+  for (std::size_t i = 0; i < std::min(rows.size(), kMostTitleRows); ++i) {
+    fullest = std::max(fullest, filled_cells(rows[i]));
+  }
+
+  const auto is_of_table = [&](const Csv::Row& row) {
+    const std::size_t filled = filled_cells(row);
+    return filled == fullest || (filled > 1 && 2 * filled > fullest) || holds_only_numbers(row);
+  };
+  rows.erase(rows.begin(), std::ranges::find_if(rows, is_of_table));
+}
+
+/// Removes the columns that are empty in the top row and in all others. No row may be longer than the top one.
+void drop_empty_columns(Csv::Row& top, std::vector<Csv::Row>& rows) {
+  std::vector<bool> used(top.cells.size());
+  const auto note_used = [&](const Csv::Row& row) {
+    for (std::size_t i = 0; i < row.cells.size(); ++i) used[i] = used[i] || !row.cells[i].empty();
+  };
+  note_used(top);
+  std::ranges::for_each(rows, note_used);
+
+  const auto keep_used = [&](Csv::Row& row) {
+    std::size_t kept = 0;
+    for (std::size_t i = 0; i < row.cells.size(); ++i) {
+      if (!used[i]) continue;
+      row.cells[kept] = row.cells[i];
+      ++kept;
+    }
+    row.cells.resize(kept);
+  };
+  keep_used(top);
+  std::ranges::for_each(rows, keep_used);
+}
+
+/// What to add to the error for a cell that is not read as a number.
+std::string_view number_advice(std::string_view cell) {
+  if (is_numeric(cell)) return " with the decimal mark of the other rows";
+  if (is_formatted_number(cell)) return "; save it without units, signs of currency or spaces";
+  return "";
+}
+
 }  // namespace
 
 Csv::Csv(std::string text, std::string name) : text_(std::move(text)), name_(std::move(name)) {
-  if (lower(text_.substr(0, 4)) == "sep=" && text_.size() > 4) {  // Excel's hint
-    separator_ = text_[4];
-    text_.erase(0, 5);
+  constexpr std::string_view kExcelHint = "sep=";  // A first line that names the separator.
+  if (text_.size() > kExcelHint.size() && lower(text_.substr(0, kExcelHint.size())) == kExcelHint) {
+    separator_ = text_[kExcelHint.size()];
+    text_.erase(0, kExcelHint.size() + 1);
   } else {
     separator_ = find_separator(text_);
   }
+
   RecordSplitter splitter(text_, separator_);
   rows_ = splitter.records();
   if (splitter.open_quote() != 0) fail("{}, line {}: a quote is never closed", name_, splitter.open_quote());
@@ -192,56 +288,36 @@ Csv::Csv(std::string text, std::string name) : text_(std::move(text)), name_(std
     if (rows_[row].cells.size() > kMaxColumns)
       fail("{}: more than the limit of {} columns", place(row), kMaxColumns);
   }
+
   find_header();
   find_decimal_marks();
-  const auto is_total = [](const Row& row) {
-    constexpr std::array kWords{"total", "totals", "grand total", "sum"};
-    return !row.cells.empty() && row.cells[0].size() < 12 && contains(kWords, lower(row.cells[0]));
-  };
-  if (rows() > 1 && is_total(rows_.back()) && std::ranges::count_if(rows_, is_total) == 1)
+  if (rows() > 1 && is_totals_row(rows_.back()) && std::ranges::count_if(rows_, is_totals_row) == 1) {
     fail("{} looks like a row of totals; remove it, or move it up if it is data", place(rows() - 1));
+  }
 }
 
 void Csv::find_header() {
-  std::erase_if(rows_, [](const Row& row) { return row.cells[0].starts_with("# ") && filled_cells(row) == 1; });
-  // Titles fill far fewer cells than the table below them.
-  std::size_t fullest = 0;
-  for (std::size_t i = 0; i < std::min<std::size_t>(rows(), 20); ++i) {
-    fullest = std::max(fullest, filled_cells(rows_[i]));
-  }
-  const auto first = std::ranges::find_if(rows_, [&](const Row& row) {
-    const std::size_t filled = filled_cells(row);
-    return filled == fullest || (filled > 1 && 2 * filled > fullest) ||
-           std::ranges::all_of(row.cells, [](auto cell) { return cell.empty() || is_numeric(cell); });
-  });
-  if (first == rows_.end()) fail("{} holds no table", name_);
-  rows_.erase(rows_.begin(), first);
+  std::erase_if(rows_, is_comment_row);
+  drop_titles(rows_);
+  if (rows_.empty()) fail("{} holds no table", name_);
 
-  const std::vector<std::string_view> top = rows_[0].cells;
-  const bool named = std::ranges::any_of(top, [](auto cell) { return !cell.empty() && !is_numeric(cell); });
-  if (named) std::erase_if(rows_, [&](const Row& row) { return row.cells == top; });
+  // A header is taken out of the rows, and so is each repeat of it, as in files that have been joined.
+  Row top = rows_[0];
+  const bool is_header = !holds_only_numbers(top);
+  if (is_header) std::erase_if(rows_, [&](const Row& row) { return row.cells == top.cells; });
 
-  std::vector<bool> used(top.size());
+  const std::size_t width = top.cells.size();
   for (std::size_t row = 0; row < rows(); ++row) {
     auto& cells = rows_[row].cells;
-    while (cells.size() > top.size() && cells.back().empty()) cells.pop_back();
-    if (cells.size() > top.size()) {
-      fail("{}: {} cells under {} columns; quote any cell that holds '{}'", place(row), cells.size(), top.size(),
+    while (cells.size() > width && cells.back().empty()) cells.pop_back();
+    if (cells.size() > width) {
+      fail("{}: {} cells under {} columns; quote any cell that holds '{}'", place(row), cells.size(), width,
            separator_);
     }
-    for (std::size_t i = 0; i < cells.size(); ++i) used[i] = used[i] || !cells[i].empty();
   }
-  for (std::size_t i = 0; i < top.size(); ++i) {
-    used[i] = used[i] || !top[i].empty();
-    if (used[i]) header_.emplace_back(named ? top[i] : "");
-  }
-  for (Row& row : rows_) {
-    std::size_t kept = 0;
-    for (std::size_t i = 0; i < row.cells.size(); ++i) {
-      if (used[i]) row.cells[kept++] = row.cells[i];
-    }
-    row.cells.resize(kept);
-  }
+
+  drop_empty_columns(top, rows_);
+  for (const std::string_view cell : top.cells) header_.emplace_back(is_header ? cell : "");
 }
 
 void Csv::find_decimal_marks() {
@@ -251,9 +327,11 @@ void Csv::find_decimal_marks() {
       if (decimal_marks_[i] == 0) decimal_marks_[i] = proven_mark(row.cells[i]);
     }
   }
+
   // A column that proves nothing follows the others, if they agree.
   const bool points = contains(decimal_marks_, '.');
-  if (points != contains(decimal_marks_, ',')) std::ranges::fill(decimal_marks_, points ? '.' : ',');
+  const bool commas = contains(decimal_marks_, ',');
+  if (points != commas) std::ranges::fill(decimal_marks_, points ? '.' : ',');
 }
 
 std::optional<std::size_t> Csv::column(std::initializer_list<std::string_view> names) const {
@@ -308,11 +386,8 @@ double Csv::number(std::size_t row, std::size_t column) const {
         "between cells and decimal points",
         place(row), cell);
   }
-  const std::string_view detail = is_numeric(cell) ? " with the decimal mark of the other rows"
-                                  : is_formatted_number(cell)
-                                      ? "; save it without units, signs of currency or spaces"
-                                      : "";
-  fail("{}, column {} '{}': '{:.40}' is not a number{}", place(row), column + 1, header_[column], cell, detail);
+  fail("{}, column {} '{}': '{:.40}' is not a number{}", place(row), column + 1, header_[column], cell,
+       number_advice(cell));
 }
 
 bool Csv::holds_words(std::size_t row, std::size_t column) const {
@@ -344,11 +419,11 @@ bool has_pandas_numbers(const Csv& csv) {
 std::string csv_line(const Strings& cells) {
   Strings written;
   for (const std::string& cell : cells) {
-    const bool quoted = cell.find_first_of(",;\t\"\r\n") != std::string::npos;
-    std::string& out = written.emplace_back(quoted ? "\"" : "");
-    if (looks_like_formula(cell)) out += '\'';
-    for (const char c : cell) out.append(c == '"' ? 2 : 1, c);
-    if (quoted) out += '"';
+    std::string escaped = looks_like_formula(cell) ? "'" : "";
+    for (const char c : cell) escaped.append(c == '"' ? 2 : 1, c);
+
+    const bool needs_quotes = cell.find_first_of(",;\t\"\r\n") != std::string::npos;
+    written.push_back(needs_quotes ? '"' + escaped + '"' : escaped);
   }
   return join(written, ",") + '\n';
 }

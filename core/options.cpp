@@ -7,37 +7,57 @@
 namespace lupi {
 
 Option Option::text(std::string name, std::string fallback, std::string help) {
-  return {std::move(name), Type::text, std::move(fallback), std::move(help)};
+  return {.name = std::move(name), .type = Type::text, .fallback = std::move(fallback), .help = std::move(help)};
 }
 
 Option Option::path(std::string name, std::string help) {
-  return {std::move(name), Type::path, "", std::move(help)};
+  return {.name = std::move(name), .type = Type::path, .fallback = "", .help = std::move(help)};
 }
 
 Option Option::choice(std::string name, Strings choices, std::string help) {
   std::string first = choices.front();
-  return {std::move(name), Type::choice, std::move(first), std::move(help), std::move(choices)};
+  return {.name = std::move(name),
+          .type = Type::choice,
+          .fallback = std::move(first),
+          .help = std::move(help),
+          .choices = std::move(choices)};
 }
 
 Option Option::integer(std::string name, std::string fallback, double least, double most, std::string help) {
-  return {std::move(name), Type::integer, std::move(fallback), std::move(help), {}, least, most};
+  return {.name = std::move(name),
+          .type = Type::integer,
+          .fallback = std::move(fallback),
+          .help = std::move(help),
+          .least = least,
+          .most = most};
 }
 
 Option Option::number(std::string name, std::string fallback, double least, double most, std::string help) {
-  return {std::move(name), Type::number, std::move(fallback), std::move(help), {}, least, most};
+  return {.name = std::move(name),
+          .type = Type::number,
+          .fallback = std::move(fallback),
+          .help = std::move(help),
+          .least = least,
+          .most = most};
 }
 
 Option Option::flag(std::string name, std::string help) {
-  return {std::move(name), Type::flag, "false", std::move(help), {"false", "true"}};
+  return {.name = std::move(name),
+          .type = Type::flag,
+          .fallback = "false",
+          .help = std::move(help),
+          .choices = {"false", "true"}};
 }
 
 std::string Option::canonical(std::string_view value) const {
   if (type == Type::text || type == Type::path) return std::string(value);
+
   value = trim(value);
   if (!choices.empty()) {
     if (!contains(choices, lower(value))) fail_unknown(fmt::format("value of {}", name), value, choices);
     return lower(value);
   }
+
   const bool whole = type == Type::integer;
   const double parsed = to_number(value).value_or(std::nan(""));
   if (std::isnan(parsed) || parsed < least || parsed > most || (whole && parsed != std::floor(parsed))) {

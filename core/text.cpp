@@ -15,11 +15,13 @@ constexpr std::string_view kSpaces = " \t\r\n";
 
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
+/// Levenshtein's distance, keeping one row of its table at a time.
 std::size_t edit_distance(std::string_view from, std::string_view to) {
   std::vector<std::size_t> row(to.size() + 1);
   std::iota(row.begin(), row.end(), 0);
   for (const char letter : from) {
-    std::size_t diagonal = row[0]++;
+    std::size_t diagonal = row[0];
+    ++row[0];
     for (std::size_t j = 1; j < row.size(); ++j) {
       const std::size_t replaced = diagonal + (letter == to[j - 1] ? 0 : 1);
       diagonal = row[j];
@@ -103,8 +105,11 @@ std::optional<double> to_number(std::string_view text) {
 
 std::string name_key(std::string_view name) {
   name = trim(name);
+  constexpr std::size_t kExactDigits = 15;  // Longer numbers could be rounded to the same double.
+
   // The labels -1 and 1 differ; +1, 1 and 1.0 do not.
-  if (const auto number = to_number(name); number && name.size() < 16) return fmt::to_string(*number);
+  if (const auto number = to_number(name); number && name.size() <= kExactDigits) return fmt::to_string(*number);
+
   std::string key;
   for (std::size_t i = 0; i < name.size(); ++i) {
     const bool sign = name[i] == '-' && (i == 0 || i + 1 == name.size());
@@ -138,7 +143,9 @@ bool natural_less(std::string_view left, std::string_view right) {
 
 void fail_unknown(std::string_view what, std::string_view name, const Strings& known) {
   if (known.empty()) fail<UsageError>("unknown {} '{}'; there are none", what, name);
-  const std::string wanted = lower(name.substr(0, 100));
+
+  constexpr std::size_t kLongestCompared = 100;  // The distance takes time in proportion to the length.
+  const std::string wanted = lower(name.substr(0, kLongestCompared));
   const auto nearest = std::ranges::min_element(
       known, {}, [&](const std::string& one) { return edit_distance(wanted, lower(one)); });
   fail<UsageError>("unknown {} '{}'; did you mean '{}'?", what, name, *nearest);
