@@ -151,6 +151,10 @@ def test_broken_pictures_are_listed_with_their_reason(photos, picture):
         write(photos / "cross/wavelets.jp2", encoded(picture, "jpeg2000")): "convert it to PNG",
         write(photos / "cross/page.jpg", "<html>Not found</html>"): "not an image",
         write(photos / "cross/huge.png", png_header(20000, 20000)): "250 megapixels",
+        write(photos / "cross/wide.gif", b"GIF89a" + struct.pack("<HH", 20000, 20000) + bytes(9)): "250 megapixels",
+        write(
+            photos / "cross/tall.bmp", b"BM" + bytes(12) + struct.pack("<Iii", 40, 20000, -20000)
+        ): "250 megapixels",
         write(photos / "cross/vast.jpg", jpeg[:size_at] + b"\xf0\x00" * 2 + jpeg[size_at + 4 :]): "250 megapixels",
     }
     assert "over 5%" in lupi("extract", photos, "--features", QUICK, "-o", "out", status=1).stderr
@@ -158,6 +162,18 @@ def test_broken_pictures_are_listed_with_their_reason(photos, picture):
     assert len(reasons) == len(expected)
     for path, reason in expected.items():
         assert reason in reasons[path.name]
+
+
+@pytest.mark.parametrize("extension", ["png", "webp"])
+def test_an_animation_is_turned_as_its_exif_says(picture, extension):
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    stored = picture.transpose(Image.Transpose[STORED[6]])
+    later = [ImageOps.invert(stored)]
+    stored.save(f"in/turned.{extension}", exif=exif.tobytes(), save_all=True, append_images=later, lossless=True)
+    picture.save("in/upright.png")
+    turned, upright = features("in", "--features", "resnet18").values()
+    assert np.allclose(turned, upright, atol=1e-4)
 
 
 def test_a_jpeg_that_lacks_only_its_end_marker_is_whole(picture):
