@@ -11,6 +11,22 @@ constexpr int kViewSide = 256;
 constexpr int kCanvasSide = 2 * kViewSide;      // Averaged down, to smooth the edges.
 constexpr float kRadius = 0.43F * kCanvasSide;  // Inside a network's centre crop.
 
+// The camera circles the mesh at each of these heights, in degrees. It starts half a step off the axes, so that a
+// flat object is never seen edge on.
+constexpr std::array kElevations{20.0, 0.0, 40.0};
+constexpr int kViewsInCircle = 12;
+constexpr double kAzimuthStep = 360.0 / kViewsInCircle;
+
+// Lambert shading, from a lamp above and to the left of the viewer. The two sum to less than 1, so that a white
+// face still shows against the white ground.
+constexpr float kAmbientLight = 0.3F;
+constexpr float kDiffuseLight = 0.65F;
+
+/// Twice the area on the canvas, below which a triangle is taken to be edge on.
+constexpr float kLeastDoubleArea = 1e-9F;
+/// A pixel this far outside a triangle, in barycentric weight, is drawn too, so that rounding leaves no cracks.
+constexpr float kEdgeTolerance = 1e-5F;
+
 cv::Matx33f camera_rotation(double azimuth_degrees, double elevation_degrees) {
   const double a = azimuth_degrees * std::numbers::pi / 180;
   const double e = elevation_degrees * std::numbers::pi / 180;
@@ -18,13 +34,21 @@ cv::Matx33f camera_rotation(double azimuth_degrees, double elevation_degrees) {
          cv::Matx33d(std::cos(a), 0, -std::sin(a), 0, 1, 0, std::sin(a), 0, std::cos(a));
 }
 
+/// The nearest pixel of a texture that repeats, and whose v runs upwards.
 cv::Vec3f texel(const cv::Mat& texture, const cv::Vec2f& uv) {
-  const auto wrapped = [](float share, int size) {
-    return std::clamp(cvFloor((share - std::floor(share)) * static_cast<float>(size)), 0, size - 1);
+  const auto wrapped = [](float coordinate, int size) {
+    return std::clamp(cvFloor((coordinate - std::floor(coordinate)) * static_cast<float>(size)), 0, size - 1);
   };
-  return cv::Vec3f(
-             texture.at<cv::Vec3b>(texture.rows - 1 - wrapped(uv[1], texture.rows), wrapped(uv[0], texture.cols))) /
-         255;
+  const int row = texture.rows - 1 - wrapped(uv[1], texture.rows);
+  const int column = wrapped(uv[0], texture.cols);
+  return cv::Vec3f(texture.at<cv::Vec3b>(row, column)) / 255;
+}
+
+/// The grey level of a white face with this normal, on whichever of its sides is towards the viewer.
+float brightness_of(const cv::Vec3f& normal) {
+  const cv::Vec3f towards_lamp(-0.35F, -0.5F, 0.79F);
+  const float cosine = cv::normalize(normal).dot(towards_lamp) * (normal[2] > 0 ? 1.0F : -1.0F);
+  return 255 * (kAmbientLight + kDiffuseLight * std::max(cosine, 0.0F));
 }
 
 /// An orthographic z-buffer. Faces are lit from both sides, since scraped meshes wind either way.
@@ -59,28 +83,29 @@ class Canvas {
     const cv::Vec3f a = screen_[i];
     const cv::Vec3f b = screen_[j];
     const cv::Vec3f c = screen_[k];
-    const auto pixels = [&](int axis) {
+
+    const auto pixels_along = [&](int axis) {
       const auto [low, high] = std::minmax({a[axis], b[axis], c[axis]});
       return std::pair(std::max(0, cvCeil(low)), std::min(kCanvasSide - 1, cvFloor(high)));
     };
-    const auto [left, right] = pixels(0);
-    const auto [top, bottom] = pixels(1);
+    const auto [left, right] = pixels_along(0);
+    const auto [top, bottom] = pixels_along(1);
     const cv::Vec3f normal = (b - a).cross(c - a);
-    if (left > right || top > bottom || std::abs(normal[2]) < 1e-9F) return;
-    const cv::Vec3f light(-0.35F, -0.5F, 0.79F);
-    const float facing = cv::normalize(normal).dot(light) * (normal[2] > 0 ? 1.0F : -1.0F);
-    const float shade = 255 * (0.3F + 0.65F * std::max(facing, 0.0F));
+    if (left > right || top > bottom || std::abs(normal[2]) < kLeastDoubleArea) return;
+
+    const float shade = brightness_of(normal);
     const auto& [texture, opacity] = mesh_.materials[triangle.material];
     const auto& vertices = mesh_.vertices;
 
     for (int y = top; y <= bottom; ++y) {
       for (int x = left; x <= right; ++x) {
+        // u, v and w are the barycentric weights of a, b and c at this pixel.
         const cv::Vec2f p(static_cast<float>(x) - a[0], static_cast<float>(y) - a[1]);
         const float v = (p[0] * (c[1] - a[1]) - p[1] * (c[0] - a[0])) / normal[2];
         const float w = (p[1] * (b[0] - a[0]) - p[0] * (b[1] - a[1])) / normal[2];
         const float u = 1 - v - w;
         const float depth = u * a[2] + v * b[2] + w * c[2];
-        if (std::min({u, v, w}) < -1e-5F || depth <= nearest_(y, x)) continue;
+        if (std::min({u, v, w}) < -kEdgeTolerance || depth <= nearest_(y, x)) continue;
 
         cv::Vec3f colour = u * vertices[i].colour + v * vertices[j].colour + w * vertices[k].colour;
         if (!texture.empty())
@@ -96,7 +121,7 @@ class Canvas {
   }
 
   const Mesh& mesh_;
-  std::vector<cv::Vec3f> screen_;
+  std::vector<cv::Vec3f> screen_;  ///< Each vertex's column and row, and its height towards the viewer.
   cv::Mat3b colour_ = cv::Mat3b(kCanvasSide, kCanvasSide, cv::Vec3b::all(255));
   cv::Mat1f nearest_ = cv::Mat1f(kCanvasSide, kCanvasSide, -2 * kRadius);
 };
@@ -104,9 +129,11 @@ class Canvas {
 }  // namespace
 
 void render_views(const Mesh& mesh, const std::function<void(const cv::Mat&)>& visit) {
-  for (const double elevation : {20, 0, 40}) {
-    // Half a step off the axes, so that a flat object is never seen edge on.
-    for (int step = 0; step < 12; ++step) visit(Canvas(mesh, camera_rotation(30 * step + 15, elevation)).image());
+  for (const double elevation : kElevations) {
+    for (int step = 0; step < kViewsInCircle; ++step) {
+      const double azimuth = kAzimuthStep * (step + 0.5);
+      visit(Canvas(mesh, camera_rotation(azimuth, elevation)).image());
+    }
   }
 }
 
