@@ -62,7 +62,7 @@ struct ReadableFormat {
 /// Every format, in the order in which they are asked whether a file is theirs.
 const std::vector<Format>& formats();
 
-/// The families. Each is listed beside its readers.
+/// The families. A format is defined in the file of its reader, and has one line in its family's list.
 std::vector<Format> picture_formats();
 std::vector<Format> video_formats();
 std::vector<Format> mesh_formats();

@@ -1,23 +1,19 @@
 #include "extract/geometry/boxes.h"
 
 #include "extract/geometry/box_files/readers.h"
+#include "extract/registry.h"
 
 namespace lupi {
-namespace {
 
 /// The last format with an extension is the one that reads, or refuses, a file that no sniffer claims.
-const std::vector<ReadableFormat<BoxReader>>& readable_box_formats() {
-  static const std::vector<ReadableFormat<BoxReader>> all{
-      {{"CVAT", FileType::boxes, ".xml", is_cvat}, read_cvat},
-      {{"Pascal VOC", FileType::boxes, ".xml", is_voc}, read_voc},
-      {{"LabelMe", FileType::boxes, ".json", is_labelme}, read_labelme},
-      {{"COCO boxes", FileType::boxes, ".json", is_coco_boxes}, read_coco_boxes},
-      {{"table of boxes", FileType::boxes, ".csv .tsv .txt", is_box_table}, read_box_table},
-      {{"YOLO", FileType::boxes, ".txt", is_yolo}, read_yolo}};
+static const std::vector<BoxFormat>& readable_box_formats() {
+  static const std::vector<BoxFormat> all{
+      LUPI_ENTRY(BoxFormat, cvat_format),      LUPI_ENTRY(BoxFormat, voc_format),
+      LUPI_ENTRY(BoxFormat, labelme_format),   LUPI_ENTRY(BoxFormat, coco_boxes_format),
+      LUPI_ENTRY(BoxFormat, box_table_format), LUPI_ENTRY(BoxFormat, yolo_format),
+  };
   return all;
 }
-
-}  // namespace
 
 std::vector<Format> box_formats() { return without_readers(readable_box_formats()); }
 

@@ -4,17 +4,20 @@
 
 #include "extract/formats.h"
 #include "extract/geometry/mesh_files/readers.h"
+#include "extract/registry.h"
 
 namespace lupi {
-namespace {
 
-const std::vector<ReadableFormat<MeshReader>>& readable_mesh_formats() {
-  static const std::vector<ReadableFormat<MeshReader>> all{
-      {{"OBJ", FileType::mesh, ".obj"}, read_obj},         {{"OFF", FileType::mesh, ".off"}, read_off},
-      {{"PLY", FileType::mesh, ".ply"}, read_ply},         {{"STL", FileType::mesh, ".stl"}, read_stl},
-      {{"glTF", FileType::mesh, ".gltf .glb"}, read_gltf}, {{"COLLADA", FileType::mesh, ".dae"}, read_collada}};
+static const std::vector<MeshFormat>& readable_mesh_formats() {
+  static const std::vector<MeshFormat> all{
+      LUPI_ENTRY(MeshFormat, obj_format),  LUPI_ENTRY(MeshFormat, off_format),
+      LUPI_ENTRY(MeshFormat, ply_format),  LUPI_ENTRY(MeshFormat, stl_format),
+      LUPI_ENTRY(MeshFormat, gltf_format), LUPI_ENTRY(MeshFormat, collada_format),
+  };
   return all;
 }
+
+namespace {
 
 /// Removes the triangles that would not show, so that they have no say in the scale.
 void drop_unseen_triangles(Surface& surface) {
@@ -56,11 +59,11 @@ void stand_upright(Surface& surface, const std::string& up) {
   }
 }
 
-/// Formats that have no type for a colour hold either shares or bytes.
+/// Formats that have no type for a colour hold either fractions or bytes.
 void scale_byte_colours(Mesh& mesh) {
-  constexpr float kBrightestShare = 2;  // A material may overshoot a little.
+  constexpr float kBrightestFraction = 2;  // A material may overshoot a little.
   const auto is_bytes = [&](const Mesh::Vertex& vertex) {
-    return cv::norm(vertex.colour, cv::NORM_INF) > kBrightestShare;
+    return cv::norm(vertex.colour, cv::NORM_INF) > kBrightestFraction;
   };
   for (Mesh::Vertex& vertex : mesh.vertices) {
     if (is_bytes(vertex)) vertex.colour /= 255;

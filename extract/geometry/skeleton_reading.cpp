@@ -1,39 +1,29 @@
 // The skeleton formats, and how what they record becomes upright poses.
 
-#include "extract/geometry/coco.h"
 #include "extract/geometry/skeleton_files/readers.h"
+#include "extract/registry.h"
 
 namespace lupi {
-namespace {
-
-bool is_coco_keypoints(const FileHead& head) { return coco_content(head) == CocoContent::keypoints; }
-
-Recorded refuse_many_stills(const std::vector<fs::path>& /*files*/, const SkeletonOptions& /*options*/) {
-  fail("a COCO file holds many items; give it as a source of its own");
-}
-
-/// Nothing in an array says that it is a skeleton, so it is a table unless it is asked for as one.
-bool claim_no_array(const FileHead& /*head*/) { return false; }
 
 /// The last format with an extension is the one that reads, or refuses, a file that no sniffer claims.
-const std::vector<ReadableFormat<SkeletonReader>>& readable_skeleton_formats() {
-  static const std::vector<ReadableFormat<SkeletonReader>> all{
-      {{"NTU RGB+D", FileType::skeleton, ".skeleton"}, read_ntu},
-      {{"COCO keypoints", FileType::keypoints, ".json", is_coco_keypoints}, refuse_many_stills},
-      {{"OpenPose", FileType::pose_frame, ".json", is_openpose}, read_openpose},
-      {{"array of joints", FileType::skeleton, ".npy .npz .mat", claim_no_array}, read_joint_array},
-      {{"lines of numbers", FileType::skeleton, ".txt", is_number_lines}, read_number_lines},
-      {{"DeepLabCut", FileType::skeleton, ".csv", is_deeplabcut}, read_deeplabcut},
-      {{"table of joints", FileType::skeleton, ".csv .tsv .txt", is_joint_table}, read_joint_table}};
+static const std::vector<SkeletonFormat>& readable_skeleton_formats() {
+  static const std::vector<SkeletonFormat> all{
+      LUPI_ENTRY(SkeletonFormat, ntu_format),          LUPI_ENTRY(SkeletonFormat, coco_keypoints_format),
+      LUPI_ENTRY(SkeletonFormat, openpose_format),     LUPI_ENTRY(SkeletonFormat, joint_array_format),
+      LUPI_ENTRY(SkeletonFormat, number_lines_format), LUPI_ENTRY(SkeletonFormat, deeplabcut_format),
+      LUPI_ENTRY(SkeletonFormat, joint_table_format),
+  };
   return all;
 }
+
+namespace {
 
 Recorded read_recorded(const std::vector<fs::path>& files, const SkeletonOptions& options) {
   FileHead head = FileHead::read(files[0]);
   if (trim(head.bytes).empty()) fail("the file is empty");
   if (file_type_by_name(files[0].native()) == FileType::unknown) head.extension = ".csv";
   // The last format gets what is left anyway, and its sniffer would parse each table a second time.
-  std::vector<ReadableFormat<SkeletonReader>> family = readable_skeleton_formats();
+  std::vector<SkeletonFormat> family = readable_skeleton_formats();
   family.back().format.sniff = nullptr;
   SkeletonReader* const read = reader_for(family, head);
   if (read == nullptr) fail("skeletons are not read from {} files", head.extension);

@@ -12,11 +12,11 @@ namespace {
 constexpr int kReadBytes = 32 << 10;
 constexpr std::uint64_t kHeaderBytes = 4096;
 
-/// A file with less than this share of its stated size is truncated. Above it, little but an index is missing.
-constexpr double kLeastSizeShare = 0.95;
+/// A file with less than this fraction of its stated size is truncated. Above it, little but an index is missing.
+constexpr double kLeastSizeFraction = 0.95;
 
 /// The same for its stated duration, which writers only estimate.
-constexpr double kLeastDurationShare = 0.5;
+constexpr double kLeastDurationFraction = 0.5;
 
 /// Broadcasts, camcorders and DVDs are written in packets of these sizes, and may well stop within a frame.
 constexpr std::array<std::uint64_t, 4> kStreamPacketBytes{188, 192, 204, 2048};
@@ -69,8 +69,8 @@ std::uint64_t size_in_header(std::string_view header) {
   return 0;
 }
 
-/// The share of the frames in the stream's index that lie within the file, as MP4's index has them all.
-double indexed_share(AVStream* stream, std::uint64_t file_size) {
+/// The fraction of the frames in the stream's index that lie within the file, as MP4's index has them all.
+double indexed_fraction(AVStream* stream, std::uint64_t file_size) {
   const int count = avformat_index_get_entries_count(stream);
   int present = 0;
   for (int i = 0; i < count; ++i) {
@@ -133,15 +133,15 @@ void Demuxer::check_is_whole(bool last_frame_is_damaged) const {
   const auto size = static_cast<double>(file_.size());
   const auto stated_size = static_cast<double>(size_in_header(file_.read(0, std::min(file_.size(), kHeaderBytes))));
   if (is_format("mov") || stated_size > 0) {
-    const double share = stated_size > 0 ? size / stated_size : indexed_share(stream_, file_.size());
-    if (share < kLeastSizeShare) fail("truncated video: the file holds {:.0f}% of it", 100 * share);
+    const double fraction = stated_size > 0 ? size / stated_size : indexed_fraction(stream_, file_.size());
+    if (fraction < kLeastSizeFraction) fail("truncated video: the file holds {:.0f}% of it", 100 * fraction);
   }
 
   // Where a header counts frames, the duration comes from that count, which is often wrong.
   const bool counts_frames = stream_->nb_frames > 0;
   const double duration = static_cast<double>(container_->duration) / AV_TIME_BASE;
   const bool states_duration = container_->duration_estimation_method == AVFMT_DURATION_FROM_STREAM;
-  if (!counts_frames && states_duration && end_seconds_ > 0 && end_seconds_ < kLeastDurationShare * duration) {
+  if (!counts_frames && states_duration && end_seconds_ > 0 && end_seconds_ < kLeastDurationFraction * duration) {
     fail("truncated video: it ends after {:.1f} s of {:.1f} s", end_seconds_, duration);
   }
 

@@ -13,7 +13,7 @@ class Display {
 
   /// `pass` is called at most once, and not for ordinary 8-bit pictures. Leave it out for a single picture.
   explicit Display(RangeRule rule, Pass pass = {}, bool is_clip = false)
-      : rule_(rule), is_clip_(is_clip), pass_(std::move(pass)) {}
+      : rule_(std::move(rule)), is_clip_(is_clip), pass_(std::move(pass)) {}
 
   /// With square pixels, and not yet turned. The result may share the raster's memory.
   cv::Mat rgb(const Raster& raster);

@@ -4,6 +4,7 @@
 #include "extract/media/image_metadata.h"
 #include "extract/media/picture_readers.h"
 #include "extract/media/video_formats.h"
+#include "extract/registry.h"
 
 namespace lupi {
 namespace {
@@ -12,22 +13,6 @@ namespace {
 constexpr std::size_t kSignatureBytes = 32;
 
 constexpr std::string_view kJpeg2000Advice = "JPEG 2000 is not read; convert it to PNG or TIFF";
-
-template <bool (*matches)(std::string_view)>
-bool sniff_bytes(const FileHead& head) {
-  return matches(head.bytes);
-}
-
-bool is_tiff(std::string_view bytes) {
-  using namespace std::string_view_literals;
-  return contains(std::array{"II*\0"sv, "MM\0*"sv, "II+\0"sv, "MM\0+"sv}, bytes.substr(0, 4));
-}
-
-/// The first box of an ISO media file names its brand.
-bool is_heif(std::string_view bytes) {
-  return bytes.size() >= 12 && bytes.substr(4, 4) == "ftyp" &&
-         contains(words_of("heic heix heim heis hevc hevx mif1 mif2 msf1 avif avis"), bytes.substr(8, 4));
-}
 
 bool is_jpeg_2000(std::string_view bytes) {
   return bytes.starts_with("\xFF\x4F\xFF\x51") || bytes.find("jP  \r\n") == 4;
@@ -40,22 +25,22 @@ std::vector<LazyRaster> refuse_jpeg_2000(std::string_view /*bytes*/, int /*least
   fail("{}", kJpeg2000Advice);
 }
 
-const std::vector<ReadableFormat<PictureReader>>& readable_pictures() {
-  constexpr FileType kImage = FileType::image;
-  static const std::vector<ReadableFormat<PictureReader>> family{
-      {{"JPEG", kImage, ".jpg .jpeg .jpe .jfif .mpo", sniff_bytes<is_jpeg>}, read_jpeg},
-      {{"PNG", kImage, ".png .apng", sniff_bytes<is_png>}, read_with_opencv},
-      {{"TIFF", kImage, ".tif .tiff", sniff_bytes<is_tiff>}, read_tiff},
-      {{"HEIC or AVIF", kImage, ".heic .heif .hif .avif", sniff_bytes<is_heif>}, read_heif},
-      {{"WebP", kImage, ".webp", sniff_bytes<is_webp>}, read_with_opencv},
-      {{"GIF", kImage, ".gif", sniff_bytes<is_gif>}, read_with_opencv},
-      {{"BMP", kImage, ".bmp .dib", sniff_bytes<is_bmp>}, read_with_opencv},
-      {{"Netpbm", kImage, ".ppm .pgm .pbm .pnm", sniff_bytes<is_netpbm>}, read_with_opencv},
-      {{"PFM", kImage, ".pfm", sniff_bytes<is_float_map>}, read_with_opencv},
-      {{"JPEG XL", kImage, ".jxl", sniff_bytes<is_jpeg_xl>}, read_with_opencv},
-      {{"JPEG 2000", kImage, ".jp2 .j2k", sniff_bytes<is_jpeg_2000>, kJpeg2000Advice}, refuse_jpeg_2000},
-  };
-  return family;
+PictureFormat jpeg_2000_format() {
+  return {.format = {.name = "JPEG 2000",
+                     .type = FileType::image,
+                     .extensions = ".jp2 .j2k",
+                     .sniff = [](const FileHead& head) { return is_jpeg_2000(head.bytes); },
+                     .advice = kJpeg2000Advice},
+          .read = refuse_jpeg_2000};
+}
+
+template <bool (*matches)(std::string_view)>
+PictureFormat opencv_format(std::string_view name, std::string_view extensions) {
+  return {.format = {.name = name,
+                     .type = FileType::image,
+                     .extensions = extensions,
+                     .sniff = [](const FileHead& head) { return matches(head.bytes); }},
+          .read = read_with_opencv};
 }
 
 struct VideoFormat {
@@ -85,6 +70,23 @@ constexpr auto kVideoFormats = std::to_array<VideoFormat>({
 });
 
 }  // namespace
+
+static const std::vector<PictureFormat>& readable_pictures() {
+  static const std::vector<PictureFormat> all{
+      LUPI_ENTRY(PictureFormat, jpeg_format),
+      opencv_format<is_png>("PNG", ".png .apng"),
+      LUPI_ENTRY(PictureFormat, tiff_format),
+      LUPI_ENTRY(PictureFormat, heif_format),
+      opencv_format<is_webp>("WebP", ".webp"),
+      opencv_format<is_gif>("GIF", ".gif"),
+      opencv_format<is_bmp>("BMP", ".bmp .dib"),
+      opencv_format<is_netpbm>("Netpbm", ".ppm .pgm .pbm .pnm"),
+      opencv_format<is_float_map>("PFM", ".pfm"),
+      opencv_format<is_jpeg_xl>("JPEG XL", ".jxl"),
+      jpeg_2000_format(),
+  };
+  return all;
+}
 
 std::vector<Format> picture_formats() { return without_readers(readable_pictures()); }
 

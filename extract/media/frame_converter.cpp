@@ -21,8 +21,11 @@ int orientation_of(const std::int32_t* matrix) {
   const bool left_to_right = (transposed ? c : a) < 0;
   const bool top_to_bottom = (transposed ? b : d) < 0;
 
-  const int flips = left_to_right ? (top_to_bottom ? 2 : 1) : (top_to_bottom ? 3 : 0);
-  return (transposed ? 5 : 1) + flips;
+  // EXIF's codes run through these flips twice: from 1, and from 5 for a transposed picture.
+  const int unflipped = transposed ? 5 : 1;
+  if (left_to_right && top_to_bottom) return unflipped + 2;
+  if (left_to_right) return unflipped + 1;
+  return top_to_bottom ? unflipped + 3 : unflipped;
 }
 
 /// The values of a grey frame of 9 to 16 bits, unscaled.

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "core/error.h"
+#include "core/text.h"
 #include "extract/media/picture_readers.h"
 
 namespace lupi {
@@ -50,10 +51,25 @@ Raster decode_heif(std::string_view bytes) {
   return raster;
 }
 
-}  // namespace
+/// The first box of an ISO media file names its brand.
+bool is_heif(const FileHead& head) {
+  const std::string_view bytes = head.bytes;
+  return bytes.size() >= 12 && bytes.substr(4, 4) == "ftyp" &&
+         contains(words_of("heic heix heim heis hevc hevx mif1 mif2 msf1 avif avis"), bytes.substr(8, 4));
+}
 
 std::vector<LazyRaster> read_heif(std::string_view bytes, int /*least_side*/) {
   return {[=] { return decode_heif(bytes); }};
+}
+
+}  // namespace
+
+extern PictureFormat heif_format() {
+  return {.format = {.name = "HEIC or AVIF",
+                     .type = FileType::image,
+                     .extensions = ".heic .heif .hif .avif",
+                     .sniff = is_heif},
+          .read = read_heif};
 }
 
 }  // namespace lupi

@@ -10,8 +10,8 @@
 namespace lupi {
 namespace {
 
-/// The region as shares of the picture's width and height.
-cv::Rect2d region_shares(const Region& region, cv::Size size) {
+/// The region as fractions of the picture's width and height.
+cv::Rect2d region_fractions(const Region& region, cv::Size size) {
   const double width = region.frame_width > 0 ? region.frame_width : size.width;
   const double height = region.frame_height > 0 ? region.frame_height : size.height;
   return cv::Rect2d(cv::Point2d(region.left / width, region.top / height),
@@ -28,9 +28,9 @@ void orient(Picture& picture, int orientation) {
 
 Picture cropped(const Picture& picture, const Region& region) {
   const cv::Size size = picture.pixels.size();
-  const cv::Rect2d shares = region_shares(region, size);
-  const cv::Rect box(cv::Point(cvRound(shares.x * size.width), cvRound(shares.y * size.height)),
-                     cv::Point(cvRound(shares.br().x * size.width), cvRound(shares.br().y * size.height)));
+  const cv::Rect2d fractions = region_fractions(region, size);
+  const cv::Rect box(cv::Point(cvRound(fractions.x * size.width), cvRound(fractions.y * size.height)),
+                     cv::Point(cvRound(fractions.br().x * size.width), cvRound(fractions.br().y * size.height)));
   if (box.empty()) fail("the box is empty, or outside its {} x {} image", size.width, size.height);
   return Picture(picture.pixels(box));
 }

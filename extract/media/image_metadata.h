@@ -26,7 +26,6 @@ inline constexpr std::string_view kExifPrefix("Exif\0\0", 6);
 /// The orientation code in an EXIF block, from 1 to 8; 1 if it has none. The decoders hand over the block unparsed.
 int exif_orientation(std::string_view exif);
 
-inline bool is_jpeg(std::string_view bytes) { return bytes.starts_with("\xFF\xD8\xFF"); }
 inline bool is_png(std::string_view bytes) { return bytes.starts_with("\x89PNG"); }
 inline bool is_bmp(std::string_view bytes) { return bytes.starts_with("BM"); }
 inline bool is_gif(std::string_view bytes) { return bytes.starts_with("GIF8"); }

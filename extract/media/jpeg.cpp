@@ -143,10 +143,20 @@ class JpegDecoder {
   bool ran_out_ = false;  ///< The file ended without an end marker.
 };
 
-}  // namespace
+bool is_jpeg(const FileHead& head) { return head.bytes.starts_with("\xFF\xD8\xFF"); }
 
 std::vector<LazyRaster> read_jpeg(std::string_view bytes, int least_side) {
   return {[=] { return JpegDecoder().decode(bytes, least_side); }};
+}
+
+}  // namespace
+
+extern PictureFormat jpeg_format() {
+  return {.format = {.name = "JPEG",
+                     .type = FileType::image,
+                     .extensions = ".jpg .jpeg .jpe .jfif .mpo",
+                     .sniff = is_jpeg},
+          .read = read_jpeg};
 }
 
 }  // namespace lupi

@@ -10,10 +10,10 @@ constexpr int kHighestLabel = 40;
 constexpr int kVoidLabel = 255;
 
 /// With more white than this, it is a dark drawing on a white ground.
-constexpr double kMostVoidShare = 0.25;
+constexpr double kMostVoidFraction = 0.25;
 
 /// A mask is made of flat areas, so few of its pixels differ from the one beside them.
-constexpr double kMostEdgeShare = 0.25;
+constexpr double kMostEdgeFraction = 0.25;
 
 /// With more levels than this, a picture that mostly changes by one level at a time is a dark photo.
 constexpr std::size_t kFewLevels = 12;
@@ -39,6 +39,12 @@ std::optional<Levels> label_levels(const cv::Mat& image) {
   return levels;
 }
 
+std::optional<Levels> label_levels_at_any_depth(const cv::Mat& image) {
+  if (image.depth() == CV_8U) return label_levels<std::uint8_t>(image);
+  if (image.depth() == CV_16U) return label_levels<std::uint16_t>(image);
+  return label_levels<float>(image);
+}
+
 bool has_flat_areas(const cv::Mat& image, std::size_t level_count) {
   if (image.cols < 2) return false;
   cv::Mat steps;
@@ -47,7 +53,7 @@ bool has_flat_areas(const cv::Mat& image, std::size_t level_count) {
 
   const int edges = cv::countNonZero(steps);
   const bool shaded = level_count > kFewLevels && cv::countNonZero(steps == 1) > edges / 2;
-  return !shaded && edges <= kMostEdgeShare * static_cast<double>(steps.total());
+  return !shaded && edges <= kMostEdgeFraction * static_cast<double>(steps.total());
 }
 
 }  // namespace
@@ -57,9 +63,7 @@ std::optional<MaskLabels> labels_of(const Raster& raster) {
   if (raster.lossy || raster.stated_range) return std::nullopt;
   if (!raster.alpha.empty() && cv::countNonZero(raster.alpha != 255) > 0) return std::nullopt;
 
-  const std::optional<Levels> levels = image.depth() == CV_8U    ? label_levels<std::uint8_t>(image)
-                                       : image.depth() == CV_16U ? label_levels<std::uint16_t>(image)
-                                                                 : label_levels<float>(image);
+  const std::optional<Levels> levels = label_levels_at_any_depth(image);
   if (!levels || !has_flat_areas(image, levels->count())) return std::nullopt;
 
   MaskLabels labels{.range = {}, .has_void = levels->test(kVoidLabel)};
@@ -68,8 +72,8 @@ std::optional<MaskLabels> labels_of(const Raster& raster) {
     if (levels->test(label)) labels.range.include({.low = value, .high = value});
   }
   if (labels.has_void) {
-    const double void_share = cv::mean(image.reshape(1) == kVoidLabel)[0] / 255;
-    if (void_share > kMostVoidShare || labels.range.low > 0) return std::nullopt;
+    const double void_fraction = cv::mean(image.reshape(1) == kVoidLabel)[0] / 255;
+    if (void_fraction > kMostVoidFraction || labels.range.low > 0) return std::nullopt;
   }
   return labels;
 }

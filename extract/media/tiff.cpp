@@ -205,7 +205,11 @@ Raster read_page(TIFF* tiff, std::uint64_t offset) {
   return raster;
 }
 
-}  // namespace
+/// Classic TIFF and BigTIFF, in either byte order.
+bool is_tiff(const FileHead& head) {
+  using namespace std::string_view_literals;
+  return contains(std::array{"II*\0"sv, "MM\0*"sv, "II+\0"sv, "MM\0+"sv}, head.bytes.substr(0, 4));
+}
 
 std::vector<LazyRaster> read_tiff(std::string_view bytes, int /*least_side*/) {
   const auto file = std::make_shared<TiffFile>(bytes);
@@ -216,6 +220,13 @@ std::vector<LazyRaster> read_tiff(std::string_view bytes, int /*least_side*/) {
     pages[i] = [file, offset] { return read_page(file->get(), offset); };
   }
   return pages;
+}
+
+}  // namespace
+
+extern PictureFormat tiff_format() {
+  return {.format = {.name = "TIFF", .type = FileType::image, .extensions = ".tif .tiff", .sniff = is_tiff},
+          .read = read_tiff};
 }
 
 }  // namespace lupi

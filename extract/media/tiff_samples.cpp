@@ -78,8 +78,8 @@ SampleType sample_type_of(TIFF* tiff) {
   if (format != SAMPLEFORMAT_UINT || bits < 1 || bits > 16) {
     fail("a TIFF with {}-bit samples of format {} is not read; save it with 8, 16 or 32 bits", bits, format);
   }
-  if (bits < 8) return {format, bits, CV_8U, unpack_samples<std::uint8_t>};
-  return {format, bits, CV_16U, unpack_samples<std::uint16_t>};
+  if (bits < 8) return {.format = format, .bits = bits, .depth = CV_8U, .copy = unpack_samples<std::uint8_t>};
+  return {.format = format, .bits = bits, .depth = CV_16U, .copy = unpack_samples<std::uint16_t>};
 }
 
 /// Reads the strips or tiles of a page.

@@ -19,14 +19,14 @@ constexpr std::array kEndValues{0.0, 65535.0};
 constexpr double kOutlierSpans = 0.5;
 
 /// An end value is a part of the picture if it is the ground, or if it fills an area and is not too far off.
-constexpr double kGroundShare = 0.5;
-constexpr double kAreaShare = 0.01;
+constexpr double kGroundFraction = 0.5;
+constexpr double kAreaFraction = 0.01;
 constexpr double kAreaSpans = 4;
 
 /// A picture that fills this much of its type's usual range was made to be shown in that range.
-constexpr double kFullRangeShare = 0.5;
+constexpr double kFullRangeFraction = 0.5;
 
-/// The level of the far end of a depth map, and of the highest label beside a void, as a share of white.
+/// The level of the far end of a depth map, and of the highest label beside a void, as a fraction of white.
 constexpr double kBelowWhite = 0.8;
 
 ValueRange extremes_of(const cv::Mat& values, const cv::Mat& where) {
@@ -77,9 +77,9 @@ ValueRange range_in_use(const cv::Mat& image, const cv::Mat& known) {
 
   const ValueRange reach = widened(core, kAreaSpans);
   for (const double end : kEndValues) {
-    const double share = cv::countNonZero(known & (values == end)) / static_cast<double>(values.total());
+    const double fraction = cv::countNonZero(known & (values == end)) / static_cast<double>(values.total());
     const bool within_reach = end >= reach.low && end <= reach.high;
-    if (share > (within_reach ? kAreaShare : kGroundShare)) range.include({.low = end, .high = end});
+    if (fraction > (within_reach ? kAreaFraction : kGroundFraction)) range.include({.low = end, .high = end});
   }
   return range;
 }
@@ -160,7 +160,7 @@ ValueRange RangeSurvey::range(int depth) const {
   const ValueRange usual = range_of_type(depth);
   const ValueRange used = in_use_.span() > 0 ? in_use_ : known_;
   const bool fills_usual =
-      used.low >= usual.low && used.high <= usual.high && used.span() >= kFullRangeShare * usual.span();
+      used.low >= usual.low && used.high <= usual.high && used.span() >= kFullRangeFraction * usual.span();
   return fills_usual || used.span() <= 0 ? usual : used;
 }
 

@@ -14,15 +14,19 @@ Array Array::permuted(const Indices& order) const {
   Shape strides(shape.size(), 1);
   for (std::size_t axis = shape.size(); axis > 1; --axis) strides[axis - 2] = strides[axis - 1] * shape[axis - 1];
   strides = take(strides, order);
-  Array result{take(shape, order), std::vector<float>(values.size()), texts};
+
+  // `position` counts through the result like an odometer, and `source` follows it in this array.
+  Array result{.shape = take(shape, order), .values = std::vector<float>(values.size()), .texts = texts};
   Shape position(shape.size());
   std::int64_t source = 0;
   for (float& value : result.values) {
     value = values[source];
-    for (std::size_t axis = shape.size(); axis-- > 0;) {
+    for (Index axis = std::ssize(shape) - 1; axis >= 0; --axis) {
       source += strides[axis];
-      if (++position[axis] < result.shape[axis]) break;
-      source -= strides[axis] * std::exchange(position[axis], 0);
+      ++position[axis];
+      if (position[axis] < result.shape[axis]) break;
+      source -= strides[axis] * position[axis];
+      position[axis] = 0;
     }
   }
   return result;
@@ -41,11 +45,15 @@ void Array::set_numbers(std::size_t count, const std::function<double(std::size_
 Array Array::from_column_major() const {
   Indices reversed = all_indices(std::ssize(shape));
   std::ranges::reverse(reversed);
-  return Array{take(shape, reversed), values, texts}.permuted(reversed);
+  return Array{.shape = take(shape, reversed), .values = values, .texts = texts}.permuted(reversed);
 }
 
 void check_dense_size(std::string_view name, double values, std::size_t stored) {
-  if (values > std::clamp(1e4 * static_cast<double>(stored), 1e8, 1e9)) {
+  // A small file must not be able to ask for gigabytes of zeros.
+  constexpr double kValuesPerStored = 1e4;
+  constexpr double kAlwaysAllowed = 1e8;
+  constexpr double kMostValues = 1e9;
+  if (values > std::clamp(kValuesPerStored * static_cast<double>(stored), kAlwaysAllowed, kMostValues)) {
     fail("{} has {:.0f} values with its zeros, which is over the limit; reduce its columns first", name, values);
   }
 }
@@ -54,9 +62,15 @@ NamedArrays read_arrays(const fs::path& path) {
   const std::string extension = extension_of(path);
   const InputFile readable(path);
   try {
-    NamedArrays arrays = extension == ".mat"   ? read_matlab(path)
-                         : extension == ".npz" ? read_npz(path)
-                                               : NamedArrays{{"", parse_npy(read_file(path))}};
+    NamedArrays arrays;
+    if (extension == ".mat") {
+      arrays = read_matlab(path);
+    } else if (extension == ".npz") {
+      arrays = read_npz(path);
+    } else {
+      arrays.emplace("", parse_npy(read_file(path)));
+    }
+
     if (arrays.empty()) fail("no array of numbers");
     const auto is_readable = [](const auto& entry) { return entry.second.problem.empty(); };
     if (std::ranges::none_of(arrays, is_readable)) fail("{}", arrays.begin()->second.problem);

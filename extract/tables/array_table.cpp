@@ -31,7 +31,7 @@ void name_targets(Strings& labels, const Strings& names) {
 
 FeatureTable table_in_arrays(const NamedArrays& arrays, bool from_matlab) {
   const Array& features = feature_array(arrays);
-  FeatureTable table{features.matrix()};
+  FeatureTable table{.features = features.matrix()};
   const auto for_rows = [&](std::initializer_list<std::string_view> names) {
     const Array* const array = find_array(arrays, names);
     if (array == nullptr || array == &features) return Strings();
@@ -65,8 +65,6 @@ FeatureTable table_in_arrays(const NamedArrays& arrays, bool from_matlab) {
   return table;
 }
 
-}  // namespace
-
 RawTable read_array_table(const fs::path& path) {
   const NamedArrays arrays = read_arrays(path);
   RawTable raw;
@@ -82,6 +80,18 @@ RawTable read_array_table(const fs::path& path) {
       fail("{}, row {}: a value is NaN or infinite; fill it in or remove the row", path.string(), row + 1);
   }
   return raw;
+}
+
+}  // namespace
+
+extern TableFormat numpy_format() {
+  return {.format = {.name = "NumPy arrays", .type = FileType::table, .extensions = ".npy .npz"},
+          .read = read_array_table};
+}
+
+extern TableFormat matlab_format() {
+  return {.format = {.name = "MATLAB variables", .type = FileType::table, .extensions = ".mat"},
+          .read = read_array_table};
 }
 
 void write_npz_export(const fs::path& path, const FeatureTable& table, const ExportRecord& record) {

@@ -70,13 +70,17 @@ float read_and_count(const Csv& csv, std::size_t row, std::size_t column, CellCo
 
   if (!counts.first_bad_row) counts.first_bad_row = row;
   const bool missing = number ? std::isnan(*number) : csv.text(row, column).empty();
-  if (!missing) ++(csv.holds_words(row, column) ? counts.words : counts.numbers);
+  if (!missing && csv.holds_words(row, column)) {
+    ++counts.words;
+  } else if (!missing) {
+    ++counts.numbers;
+  }
   return std::numeric_limits<float>::quiet_NaN();
 }
 
 /// Reads these columns as numbers, and finds those that are text or empty.
 RawTable read_csv_columns(const Csv& csv, const Indices& columns, std::size_t first_row) {
-  RawTable raw{{Features(csv.rows() - first_row, columns.size())}};
+  RawTable raw{.table = {.features = Features(csv.rows() - first_row, columns.size())}};
   std::vector<CellCounts> counts(columns.size());
   for (Index row = 0; row < raw.table.features.rows(); ++row) {
     for (int i = 0; i < std::ssize(columns); ++i)
@@ -117,55 +121,91 @@ void check_rows_fill_header(const Csv& csv, const fs::path& path) {
 /// A CSV file has no place for anything but its rows, so its record lies beside it.
 fs::path record_beside(const fs::path& path) { return fs::path(path) += ".lupi.json"; }
 
-}  // namespace
+/// Which columns say something about the rows, and are not features.
+struct CsvRoles {
+  RowColumns own{};
+  /// A column whose values alone show it to be the ids. It stays among the spare columns, since an older model may
+  /// have it as a feature.
+  std::optional<std::size_t> identifier{};
+  bool has_index = false;      ///< The first column is the row index that pandas and R write.
+  bool ids_are_index = false;  ///< There are no other ids.
+};
+
+CsvRoles find_column_roles(const Csv& csv, std::size_t first_row) {
+  CsvRoles roles{
+      .own = {.id = csv.column({"id", "ids", "path", "filename", "file", "image", "filepath", "imagepath"}),
+              .label = label_column_of(csv),
+              .group = group_column_of(csv),
+              .split = split_column_of(csv)}};
+  RowColumns& own = roles.own;
+
+  const auto name = csv.column({"name"});
+  if (name && !own.id && are_distinct(cells_under(csv, name, 0))) own.id = name;
+  if (!own.id) roles.identifier = identifying_column(csv, own);
+
+  roles.has_index = first_row == 1 ? csv.text(0, 0).empty() : has_row_index(csv.header());
+  roles.ids_are_index =
+      roles.has_index && !own.id && !roles.identifier && are_distinct(cells_under(csv, 0, first_row));
+  if (roles.ids_are_index) own.id = 0;
+  return roles;
+}
+
+/// `columns` are the places in the file of the table's columns.
+void mark_reserved_columns(RawTable& raw, const Indices& columns, const CsvRoles& roles) {
+  for (int i = 0; i < std::ssize(columns); ++i) {
+    const auto column = static_cast<std::size_t>(columns[i]);
+    if (column == roles.own.group || column == roles.own.split) {
+      const bool numeric = !raw.non_features.contains(i);
+      raw.non_features[i] = numeric ? NonFeature::reserved_numbers : NonFeature::reserved_text;
+    }
+    if (column == 0 && roles.has_index) raw.non_features.try_emplace(i, NonFeature::index);
+  }
+}
+
+/// The ids, labels, groups and splits.
+void read_row_descriptions(FeatureTable& table, const Csv& csv, const CsvRoles& roles, std::size_t first_row) {
+  const RowColumns& own = roles.own;
+  table.ids = cells_under(csv, roles.identifier ? roles.identifier : own.id, first_row);
+  table.ids_are_index = roles.ids_are_index;
+  table.labels = cells_under(csv, own.label, first_row);
+  table.groups = cells_under(csv, own.group, first_row);
+  for (std::size_t row = first_row; own.split && row < csv.rows(); ++row) {
+    table.splits.push_back(split_name(csv, row, *own.split));
+  }
+
+  const auto empty_id = std::ranges::find(table.ids, "");
+  if (empty_id != table.ids.end())
+    fail("{}: the id is empty", csv.place(first_row + (empty_id - table.ids.begin())));
+
+  const bool has_ids = own.id && (!table.ids_are_index || !to_number(table.ids[0]));
+  table.by_class = own.label && !has_ids && are_distinct(table.labels);
+}
 
 RawTable read_csv_table(const fs::path& path) {
   const Csv csv(path);
-  const Strings& header = csv.header();
   const std::size_t first_row = csv.rows() > 0 && has_pandas_numbers(csv) ? 1 : 0;
   if (csv.rows() == first_row) fail("{} has a header and no rows", path.string());
   check_rows_fill_header(csv, path);
 
-  RowColumns own{.id = csv.column({"id", "ids", "path", "filename", "file", "image", "filepath", "imagepath"}),
-                 .label = label_column_of(csv),
-                 .group = group_column_of(csv),
-                 .split = split_column_of(csv)};
-  if (const auto name = csv.column({"name"}); name && !own.id && are_distinct(cells_under(csv, name, 0)))
-    own.id = name;
-  // This one stays among the spare columns, since an older model may have it as a feature.
-  const std::optional<std::size_t> identifier = own.id ? std::nullopt : identifying_column(csv, own);
-  const bool has_id_column = own.id || identifier;
-  const bool indexed = first_row == 1 ? csv.text(0, 0).empty() : has_row_index(header);
-  if (indexed && !has_id_column && are_distinct(cells_under(csv, 0, first_row))) own.id = 0;
-
+  const CsvRoles roles = find_column_roles(csv, first_row);
+  const RowColumns& own = roles.own;
   const Indices columns = indices_where(
-      std::ssize(header), [&](std::size_t column) { return column != own.label && column != own.id; });
+      std::ssize(csv.header()), [&](std::size_t column) { return column != own.label && column != own.id; });
   RawTable raw = read_csv_columns(csv, columns, first_row);
-  for (int i = 0; i < std::ssize(columns); ++i) {
-    const auto column = static_cast<std::size_t>(columns[i]);
-    if (column == own.group || column == own.split) {
-      const bool numeric = !raw.non_features.contains(i);
-      raw.non_features[i] = numeric ? NonFeature::reserved_numbers : NonFeature::reserved_text;
-    }
-    if (column == 0 && indexed) raw.non_features.try_emplace(i, NonFeature::index);
-  }
+  mark_reserved_columns(raw, columns, roles);
 
-  FeatureTable& table = raw.table;
-  if (has_names(csv)) table.columns = take(header, columns);
+  if (has_names(csv)) raw.table.columns = take(csv.header(), columns);
   if (!own.label && !own.id) check_has_header(raw, path);
-  table.ids = cells_under(csv, identifier ? identifier : own.id, first_row);
-  table.ids_are_index = own.id && !has_id_column;
-  table.labels = cells_under(csv, own.label, first_row);
-  table.groups = cells_under(csv, own.group, first_row);
-  for (std::size_t row = first_row; own.split && row < csv.rows(); ++row)
-    table.splits.push_back(split_name(csv, row, *own.split));
-  if (const auto empty = std::ranges::find(table.ids, ""); empty != table.ids.end())
-    fail("{}: the id is empty", csv.place(first_row + (empty - table.ids.begin())));
-
-  const bool has_ids = own.id && (!table.ids_are_index || !to_number(table.ids[0]));
-  table.by_class = own.label && !has_ids && are_distinct(table.labels);
-  table.record = csv_export_record(path);
+  read_row_descriptions(raw.table, csv, roles, first_row);
+  raw.table.record = csv_export_record(path);
   return raw;
+}
+
+}  // namespace
+
+extern TableFormat csv_format() {
+  return {.format = {.name = "CSV table", .type = FileType::table, .extensions = ".csv .tsv .txt .libsvm .svm"},
+          .read = read_csv_table};
 }
 
 void write_csv_export(const fs::path& path, const FeatureTable& table, const ExportRecord& record) {

@@ -4,27 +4,23 @@
 
 #include "core/csv.h"
 #include "core/labels.h"
+#include "extract/registry.h"
 #include "extract/tables/non_features.h"
 #include "extract/unicode.h"
 
 namespace lupi {
-namespace {
 
-using TableReader = RawTable(const fs::path&);
-
-const std::vector<ReadableFormat<TableReader>>& table_readers() {
-  static const std::vector<ReadableFormat<TableReader>> readers{
-      {{.name = "NumPy arrays", .type = FileType::table, .extensions = ".npy .npz"}, read_array_table},
-      {{.name = "MATLAB variables", .type = FileType::table, .extensions = ".mat"}, read_array_table},
-      {{.name = "LIBSVM text",
-        .type = FileType::table,
-        .extensions = ".libsvm .svm .txt .csv .tsv",
-        .sniff = sniff_libsvm},
-       read_libsvm_table},
-      {{.name = "CSV table", .type = FileType::table, .extensions = ".csv .tsv .txt .libsvm .svm"}, read_csv_table},
+static const std::vector<TableFormat>& table_readers() {
+  static const std::vector<TableFormat> all{
+      LUPI_ENTRY(TableFormat, numpy_format),
+      LUPI_ENTRY(TableFormat, matlab_format),
+      LUPI_ENTRY(TableFormat, libsvm_format),
+      LUPI_ENTRY(TableFormat, csv_format),
   };
-  return readers;
+  return all;
 }
+
+namespace {
 
 struct ExportFormat {
   std::string_view extensions;
@@ -59,14 +55,14 @@ void clear_missing_labels(FeatureTable& table) {
 void make_names_distinct(Strings& names) {
   std::map<std::string, int> seen;
   for (std::string& name : names) {
-    const int earlier = seen[name]++;
+    const int earlier = seen[name];
+    ++seen[name];
     if (earlier > 0) name += fmt::format(".{}", earlier);
   }
 }
 
 void check_record_fits(const ExportRecord& record, Index columns, const fs::path& path) {
-  Index width = 0;
-  for (const Block& block : record.layout) width += block.width;
+  const Index width = width_of(record.layout);
   if (width != columns) fail("{} has {} columns, and its record says {}", path.string(), columns, width);
 }
 

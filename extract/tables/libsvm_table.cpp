@@ -134,8 +134,6 @@ std::string libsvm_row(const FeatureTable& table, Index row, int class_number) {
   return line;
 }
 
-}  // namespace
-
 bool sniff_libsvm(const FileHead& head) {
   const auto is_entry = [](std::string_view word) {
     const Strings pair = split(word, ':');
@@ -183,7 +181,17 @@ RawTable read_libsvm_table(const fs::path& path) {
   fill_libsvm_features(table, entries, path);
   read_comments(table, comments, path);
   table.record = record_in_libsvm(text);
-  return {std::move(table)};
+  return {.table = std::move(table)};
+}
+
+}  // namespace
+
+extern TableFormat libsvm_format() {
+  return {.format = {.name = "LIBSVM text",
+                     .type = FileType::table,
+                     .extensions = ".libsvm .svm .txt .csv .tsv",
+                     .sniff = sniff_libsvm},
+          .read = read_libsvm_table};
 }
 
 /// LIBSVM wants numbers for labels, so classes count from 1 in name order, and 0 is no label.
@@ -191,7 +199,10 @@ void write_libsvm_export(const fs::path& path, const FeatureTable& table, const 
   std::map<std::string, int> class_numbers{{"", 0}};
   for (const std::string& label : table.labels) class_numbers[label] = 0;
   int next = 0;
-  for (auto& [label, number] : class_numbers) number = next++;
+  for (auto& [label, number] : class_numbers) {
+    number = next;
+    ++next;
+  }
 
   std::string text;
   for (Index row = 0; row < table.features.rows(); ++row) {

@@ -90,7 +90,7 @@ bool is_numeric_class(const matvar_t& variable) {
 
 Array numeric_array(const matvar_t& variable) {
   const auto count = static_cast<std::size_t>(element_count(variable));
-  Array array{Shape(variable.dims, variable.dims + variable.rank)};
+  Array array{.shape = Shape(variable.dims, variable.dims + variable.rank)};
   array.set_numbers(count, [&](std::size_t i) { return matlab_number(variable.data_type, variable.data, i); });
 
   // A double cannot hold every 64-bit id.
@@ -120,7 +120,7 @@ Array to_array(matvar_t& variable, const std::string& name) {
   if (variable.data == nullptr || variable.isComplex != 0) return unreadable_variable(name, "is empty or complex");
   if (is_numeric_class(variable)) return numeric_array(variable);
 
-  Array array{Shape(variable.dims, variable.dims + variable.rank)};
+  Array array{.shape = Shape(variable.dims, variable.dims + variable.rank)};
   if (variable.class_type == MAT_C_CHAR) {
     array.texts = character_rows(variable);
   } else if (variable.class_type == MAT_C_CELL) {

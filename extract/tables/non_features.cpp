@@ -46,18 +46,18 @@ bool restarts_by_class(const TableColumn& values, const Strings& labels) {
 
 /// Whether the values count the rows, even after tables were joined, filtered or shuffled.
 bool counts_rows(const TableColumn& values, const Strings& labels) {
-  constexpr double kShareOfSteps = 0.75;      // Joined tables each start their count again.
-  constexpr double kLeastShareKept = 0.25;    // Of the rows that were counted, after filtering.
-  constexpr Index kFewestRowsToShuffle = 16;  // So many values fill a range by chance once in a million times.
+  constexpr double kFractionOfSteps = 0.75;    // Joined tables each start their count again.
+  constexpr double kLeastFractionKept = 0.25;  // Of the rows that were counted, after filtering.
+  constexpr Index kFewestRowsToShuffle = 16;   // So many values fill a range by chance once in a million times.
   const Index rows = values.size();
   if (rows < kFewestRowsToJudge || repeats_at_once(values) || !holds_whole_numbers(values)) return false;
 
   const Eigen::ArrayXf steps = values.tail(rows - 1) - values.head(rows - 1);
-  if (static_cast<double>((steps == 1).count()) >= kShareOfSteps * static_cast<double>(rows - 1))
+  if (static_cast<double>((steps == 1).count()) >= kFractionOfSteps * static_cast<double>(rows - 1))
     return restarts_by_class(values, labels);
 
   const double range = static_cast<double>(values.maxCoeff()) - values.minCoeff() + 1;
-  if ((steps > 0).all() || (steps < 0).all()) return static_cast<double>(rows) >= kLeastShareKept * range;
+  if ((steps > 0).all() || (steps < 0).all()) return static_cast<double>(rows) >= kLeastFractionKept * range;
   return rows >= kFewestRowsToShuffle && range == static_cast<double>(rows) &&
          std::ssize(std::set<float>(values.begin(), values.end())) == rows;
 }
@@ -191,19 +191,22 @@ void take_back_columns(FeatureTable& table, const std::function<bool(const Spare
 
   const Index width = table.features.cols();
   table.features.conservativeResize(Eigen::NoChange, width + std::ranges::count_if(table.spare, is_wanted));
+
+  // The columns are added at the right, and then all are put in the file's order.
   Indices order;
   int next_feature = 0;
   int next_added = static_cast<int>(width);
   for (int earlier = 0; earlier < std::ssize(table.spare); ++earlier) {
     const SpareColumn& column = table.spare[earlier];
-    while (next_feature < column.position - earlier) order.push_back(next_feature++);
+    for (; next_feature < column.position - earlier; ++next_feature) order.push_back(next_feature);
     if (!is_wanted(column)) continue;
     if (!column.problem.empty()) fail("{}", column.problem);
     table.features.col(next_added) = column.values;
     if (!table.columns.empty()) table.columns.push_back(column.name);
-    order.push_back(next_added++);
+    order.push_back(next_added);
+    ++next_added;
   }
-  while (next_feature < width) order.push_back(next_feature++);
+  for (; next_feature < width; ++next_feature) order.push_back(next_feature);
 
   select_columns(table, order);
   std::erase_if(table.spare, is_wanted);

@@ -75,8 +75,8 @@ class NpyElements {
   }
 
   Array array() const {
-    if (count_ == 0) return {{0}};
-    Array array{shape_};
+    if (count_ == 0) return {.shape = {0}};
+    Array array{.shape = shape_};
     if (load_ == nullptr) {
       for (std::size_t i = 0; i < count_; ++i)
         array.texts.push_back(element_text(little_endian(i), type_[0] == 'U'));
@@ -187,7 +187,7 @@ Array read_scipy_sparse(const ZipFile& archive) {
   if (format == "csc") std::swap(rows, columns);
   if (rows.size() != values.size() || columns.size() != values.size()) fail("the sparse matrix is damaged");
 
-  Array array{Shape(shape.begin(), shape.end()), std::vector<float>(shape[0] * shape[1])};
+  Array array{.shape = Shape(shape.begin(), shape.end()), .values = std::vector<float>(shape[0] * shape[1])};
   for (std::size_t i = 0; i < values.size(); ++i) {
     if (rows[i] >= shape[0] || columns[i] >= shape[1]) fail("the sparse matrix is damaged");
     array.values[rows[i] * shape[1] + columns[i]] += static_cast<float>(values.number(i));

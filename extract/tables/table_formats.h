@@ -18,10 +18,8 @@ struct RawTable {
   std::map<int, std::string> problems{};
 };
 
-RawTable read_csv_table(const fs::path& path);
-RawTable read_array_table(const fs::path& path);
-RawTable read_libsvm_table(const fs::path& path);
-bool sniff_libsvm(const FileHead& head);
+using TableReader = RawTable(const fs::path& path);
+using TableFormat = ReadableFormat<TableReader>;
 
 void write_csv_export(const fs::path& path, const FeatureTable& table, const ExportRecord& record);
 void write_npz_export(const fs::path& path, const FeatureTable& table, const ExportRecord& record);

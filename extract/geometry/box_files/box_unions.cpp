@@ -31,10 +31,10 @@ void BoxUnions::add(const Annotation& annotation, std::string_view where) {
   if (!annotation.class_name.empty()) all.classes.insert(annotation.class_name);
 }
 
-void BoxUnions::detect_shares() {
-  constexpr double kLargestShare = 1.5;  // A box may overhang the picture, but no object is a pixel wide.
+void BoxUnions::detect_fractions() {
+  constexpr double kLargestFraction = 1.5;  // A box may overhang the picture, but no object is a pixel wide.
   for (const auto& [image, all] : unions_) {
-    if (std::max(all.region.right, all.region.bottom) > kLargestShare) return;
+    if (std::max(all.region.right, all.region.bottom) > kLargestFraction) return;
   }
   for (auto& [image, all] : unions_) {
     all.region.frame_width = 1;

@@ -21,9 +21,9 @@ class BoxUnions {
   /// A box that covers nothing is a placeholder, and is ignored. Errors start with `where`.
   void add(const Annotation& annotation, std::string_view where);
 
-  /// For formats in pixels that tools also fill with shares of the image: if no box reaches past 1, they are
-  /// shares.
-  void detect_shares();
+  /// For formats in pixels that tools also fill with fractions of the image: if no box reaches past 1, they are
+  /// fractions.
+  void detect_fractions();
 
   std::vector<ImageBoxes> list() const;
 

@@ -21,8 +21,6 @@ std::optional<Region> labelme_bounds(const Json& shape) {
   return box_around(points[0], points[1], diameter, diameter);
 }
 
-}  // namespace
-
 bool is_coco_boxes(const FileHead& head) {
   // An empty file is claimed so that the reader can say that it is.
   return trim(head.bytes).empty() || coco_content(head) == CocoContent::boxes;
@@ -47,7 +45,7 @@ void read_coco_boxes(const fs::path& path, BoxUnions& boxes) {
     if (class_name.empty()) class_name = json_text(json_member(annotation, "category_id"));
     boxes.add({.image = name, .class_name = class_name, .box = box}, where);
   }
-  boxes.detect_shares();
+  boxes.detect_fractions();
 }
 
 bool is_labelme(const FileHead& head) {
@@ -64,6 +62,18 @@ void read_labelme(const fs::path& path, BoxUnions& boxes) {
     box->frame_height = json_number(json_member(json, "imageHeight"), 0);
     boxes.add({.class_name = json_text(json_member(shape, "label")), .box = *box}, path.string());
   }
+}
+
+}  // namespace
+
+extern BoxFormat labelme_format() {
+  return {.format = {.name = "LabelMe", .type = FileType::boxes, .extensions = ".json", .sniff = is_labelme},
+          .read = read_labelme};
+}
+
+extern BoxFormat coco_boxes_format() {
+  return {.format = {.name = "COCO boxes", .type = FileType::boxes, .extensions = ".json", .sniff = is_coco_boxes},
+          .read = read_coco_boxes};
 }
 
 }  // namespace lupi

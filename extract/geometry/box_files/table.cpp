@@ -88,18 +88,18 @@ std::optional<Region> box_in_row(const Csv& csv, std::size_t row, const BoxColum
   return box;
 }
 
-}  // namespace
-
 bool is_box_table(const FileHead& head) {
   // The box; the image's name, width and height; a class and its number; a score; and a few flags.
   constexpr std::size_t kMostColumns = 13;
+  // The file of one image: the corners, and at most a class and a score.
+  constexpr std::size_t kMostColumnsOfOneImage = 6;
+
   return starts_as_table(head, [](const Csv& csv) {
     if (!find_box_columns(csv)) return false;
     // Measurements of cells or parts also have an X, a Y, a width and a height, beside many others.
     const bool names_corners = csv.column({"xmin"}) && csv.column({"xmax"});
     if (find_image_column(csv)) return names_corners || csv.header().size() <= kMostColumns;
-    // The file of one image: the corners, and at most a class and a score.
-    return names_corners && csv.header().size() <= 6;
+    return names_corners && csv.header().size() <= kMostColumnsOfOneImage;
   });
 }
 
@@ -120,7 +120,17 @@ void read_box_table(const fs::path& path, BoxUnions& boxes) {
                .box = *box},
               csv.place(row));
   }
-  boxes.detect_shares();
+  boxes.detect_fractions();
+}
+
+}  // namespace
+
+extern BoxFormat box_table_format() {
+  return {.format = {.name = "table of boxes",
+                     .type = FileType::boxes,
+                     .extensions = ".csv .tsv .txt",
+                     .sniff = is_box_table},
+          .read = read_box_table};
 }
 
 }  // namespace lupi

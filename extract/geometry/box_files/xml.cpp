@@ -59,8 +59,6 @@ std::optional<Region> cvat_bounds(const pugi::xml_node& shape) {
   return bounds_of_points(coordinates);
 }
 
-}  // namespace
-
 bool is_voc(const FileHead& head) { return xml_root_name(head) == "annotation"; }
 
 void read_voc(const fs::path& path, BoxUnions& boxes) {
@@ -102,6 +100,18 @@ void read_cvat(const fs::path& path, BoxUnions& boxes) {
                 fmt::format("{}, image {}", path.string(), name));
     }
   }
+}
+
+}  // namespace
+
+extern BoxFormat cvat_format() {
+  return {.format = {.name = "CVAT", .type = FileType::boxes, .extensions = ".xml", .sniff = is_cvat},
+          .read = read_cvat};
+}
+
+extern BoxFormat voc_format() {
+  return {.format = {.name = "Pascal VOC", .type = FileType::boxes, .extensions = ".xml", .sniff = is_voc},
+          .read = read_voc};
 }
 
 }  // namespace lupi

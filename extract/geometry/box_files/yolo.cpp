@@ -33,8 +33,6 @@ bool counts_frames(const std::vector<std::string_view>& lines) {
   return true;
 }
 
-}  // namespace
-
 bool is_yolo(const FileHead& head) {
   std::string_view text = head.bytes;
   if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
@@ -48,7 +46,7 @@ bool is_yolo(const FileHead& head) {
   // NumPy writes a class as 0.0, but a long line that starts so is a skeleton with a missing joint.
   return class_number >= 0 && class_number == std::floor(class_number) &&
          (words[0].find('.') == std::string_view::npos || words.size() <= kWordsOfBox + 2) &&
-         std::all_of(numbers.begin(), numbers.begin() + 4, is_yolo_share) &&
+         std::all_of(numbers.begin(), numbers.begin() + 4, is_yolo_fraction) &&
          std::ranges::none_of(numbers, [](double value) { return std::isnan(value); });
 }
 
@@ -81,6 +79,13 @@ void read_yolo(const fs::path& path, BoxUnions& boxes) {
     if (named != dataset->class_names.end()) annotation.class_name = named->second;
     boxes.add(annotation, where);
   }
+}
+
+}  // namespace
+
+extern BoxFormat yolo_format() {
+  return {.format = {.name = "YOLO", .type = FileType::boxes, .extensions = ".txt", .sniff = is_yolo},
+          .read = read_yolo};
 }
 
 }  // namespace lupi

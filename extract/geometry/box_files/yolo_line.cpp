@@ -74,7 +74,7 @@ bool could_be_box_with_keypoints(Coordinates numbers) {
   return false;
 }
 
-/// An oriented box is a parallelogram once it is in shares of the image.
+/// An oriented box is a parallelogram once it is in fractions of the image.
 bool is_parallelogram(Coordinates corners) {
   constexpr double kRounding = 0.003;
   return corners.size() == 8 && std::abs(corners[0] + corners[4] - corners[2] - corners[6]) < kRounding &&
@@ -166,14 +166,14 @@ bool is_box_with_tail(const YoloLine& line, const YoloContext& context) {
 
 }  // namespace
 
-bool is_yolo_share(double value) {
+bool is_yolo_fraction(double value) {
   constexpr double kOverhang = 0.5;
   return value > -kOverhang && value < 1 + kOverhang;
 }
 
 Region yolo_box(const YoloLine& line, const YoloContext& context) {
   const Coordinates numbers = line.numbers;
-  if (numbers.size() < kBoxNumbers || !std::ranges::all_of(numbers.first(kBoxNumbers), is_yolo_share)) {
+  if (numbers.size() < kBoxNumbers || !std::ranges::all_of(numbers.first(kBoxNumbers), is_yolo_fraction)) {
     fail("a YOLO box is a class and four numbers from 0 to 1");
   }
   const std::size_t after_box = numbers.size() - kBoxNumbers;
@@ -187,11 +187,11 @@ Region yolo_box(const YoloLine& line, const YoloContext& context) {
   // Keypoints with a visibility end in 1 too, so they are looked for before the tail is.
   const Coordinates pairs = numbers.first(numbers.size() - numbers.size() % 2);
   const Coordinates body = pairs.first(pairs.size() - (line.ends_in_digits && pairs.size() > 6 ? 2 : 0));
-  const bool could_be_polygon = std::ranges::all_of(body, is_yolo_share);
+  const bool could_be_polygon = std::ranges::all_of(body, is_yolo_fraction);
   if (could_be_pose && (!could_be_polygon || is_tangled(body))) return leading_box(numbers);
 
   const Coordinates corners = polygon_corners(line);
-  const bool in_image = std::ranges::all_of(corners, is_yolo_share);
+  const bool in_image = std::ranges::all_of(corners, is_yolo_fraction);
   if (could_be_pose && (!in_image || is_tangled(corners))) return leading_box(numbers);
   const bool no_keypoints = context.lines_differ || context.keypoint_values == 0U;
   if (in_image && (no_keypoints || (could_be_pose ? is_plainly_outline(corners) : !is_tangled(corners)))) {

@@ -13,7 +13,7 @@ namespace lupi {
 ///   x y width height  x y [visibility]…   a box and its keypoints
 ///   x y  x y  x y…                        a polygon, or an oriented box
 ///
-/// in shares of the image. A confidence, a track id or both may follow any of them.
+/// in fractions of the image. A confidence, a track id or both may follow any of them.
 struct YoloLine {
   std::vector<double> numbers{};
   bool ends_in_digits = false;  ///< The last number is written as a track id is, without a decimal mark.
@@ -25,7 +25,7 @@ struct YoloContext {
   bool lines_differ = false;  ///< The file's long lines differ in length, which only polygons do.
 };
 
-bool is_yolo_share(double value);
+bool is_yolo_fraction(double value);
 
 /// The box that the line stands for. Throws if it could be either of two.
 Region yolo_box(const YoloLine& line, const YoloContext& context);

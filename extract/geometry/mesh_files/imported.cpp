@@ -20,7 +20,7 @@
 namespace lupi {
 namespace {
 
-// As shares of a mesh's size.
+// As fractions of a mesh's size.
 constexpr double kFinestDetail = 1.0 / 8192;  // Errors below this leave a view as it is.
 constexpr double kVisibleDetail = 1.0 / 256;  // About a pixel.
 
@@ -202,8 +202,6 @@ Surface import_near_origin(const std::vector<fs::path>& files, const std::string
   return import_surface(files, move(bytes, low / 2 + high / 2), colouring);
 }
 
-}  // namespace
-
 Surface read_obj(const std::vector<fs::path>& files) {
   return import_near_origin(files, read_mesh_file(files[0]), Colouring::replace, move_vertex_lines);
 }
@@ -236,6 +234,28 @@ Surface read_collada(const std::vector<fs::path>& files) {
     fail("the mesh is too far from the origin for its size; move it there, or save it as OBJ or PLY");
   }
   return surface;
+}
+
+}  // namespace
+
+extern MeshFormat obj_format() {
+  return {.format = {.name = "OBJ", .type = FileType::mesh, .extensions = ".obj"}, .read = read_obj};
+}
+
+extern MeshFormat ply_format() {
+  return {.format = {.name = "PLY", .type = FileType::mesh, .extensions = ".ply"}, .read = read_ply};
+}
+
+extern MeshFormat stl_format() {
+  return {.format = {.name = "STL", .type = FileType::mesh, .extensions = ".stl"}, .read = read_stl};
+}
+
+extern MeshFormat gltf_format() {
+  return {.format = {.name = "glTF", .type = FileType::mesh, .extensions = ".gltf .glb"}, .read = read_gltf};
+}
+
+extern MeshFormat collada_format() {
+  return {.format = {.name = "COLLADA", .type = FileType::mesh, .extensions = ".dae"}, .read = read_collada};
 }
 
 }  // namespace lupi

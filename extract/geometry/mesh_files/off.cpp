@@ -92,8 +92,6 @@ std::optional<cv::Vec3f> off_colour(const std::vector<double>& numbers, std::siz
   return cv::Vec3d(numbers[at], numbers[at + 1], numbers[at + 2]);
 }
 
-}  // namespace
-
 Surface read_off(const std::vector<fs::path>& files) {
   const std::string text = read_mesh_file(files[0]);
   OffLines lines(text);
@@ -125,10 +123,16 @@ Surface read_off(const std::vector<fs::path>& files) {
       surface.add_vertex(position, *colour);
     }
     for (const auto& triangle : cutter.cut(corners, surface.positions))
-      surface.mesh.triangles.push_back({triangle, 0});
+      surface.mesh.triangles.push_back({.corners = triangle, .material = 0});
     check_mesh_count(static_cast<double>(std::max(surface.mesh.triangles.size(), surface.positions.size() / 4)));
   }
   return surface;
+}
+
+}  // namespace
+
+extern MeshFormat off_format() {
+  return {.format = {.name = "OFF", .type = FileType::mesh, .extensions = ".off"}, .read = read_off};
 }
 
 }  // namespace lupi

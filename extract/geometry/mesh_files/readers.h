@@ -3,6 +3,7 @@
 #include <string>
 
 #include "core/error.h"
+#include "extract/formats.h"
 #include "extract/geometry/render.h"
 
 namespace lupi {
@@ -26,13 +27,7 @@ struct Surface {
 
 /// The files are the mesh and its companions.
 using MeshReader = Surface(const std::vector<fs::path>& files);
-
-Surface read_off(const std::vector<fs::path>& files);
-Surface read_obj(const std::vector<fs::path>& files);
-Surface read_ply(const std::vector<fs::path>& files);
-Surface read_stl(const std::vector<fs::path>& files);
-Surface read_gltf(const std::vector<fs::path>& files);
-Surface read_collada(const std::vector<fs::path>& files);
+using MeshFormat = ReadableFormat<MeshReader>;
 
 /// The whole file, unless it is empty or over the limit.
 std::string read_mesh_file(const fs::path& path);

@@ -29,12 +29,16 @@ std::optional<JointLayout> coco_layout(const Json& category, Index joints) {
   return std::nullopt;
 }
 
-}  // namespace
-
 bool is_openpose(const FileHead& head) {
   static const boost::regex nobody(R"("people"\s*:\s*\[\s*\])");
   if (head.bytes.find("\"people\"") == std::string::npos) return false;
   return head.bytes.find("\"pose_keypoints") != std::string::npos || boost::regex_search(head.bytes, nobody);
+}
+
+bool is_coco_keypoints(const FileHead& head) { return coco_content(head) == CocoContent::keypoints; }
+
+Recorded refuse_many_stills(const std::vector<fs::path>& /*files*/, const SkeletonOptions& /*options*/) {
+  fail("a COCO file holds many items; give it as a source of its own");
 }
 
 Recorded read_openpose(const std::vector<fs::path>& files, const SkeletonOptions& /*options*/) {
@@ -60,6 +64,21 @@ Recorded read_openpose(const std::vector<fs::path>& files, const SkeletonOptions
     return layout.joints == joints && layout.source == JointLayout::Source::detector && layout.name != "jhmdb";
   };
   return recorded;
+}
+
+}  // namespace
+
+extern SkeletonFormat coco_keypoints_format() {
+  return {.format = {.name = "COCO keypoints",
+                     .type = FileType::keypoints,
+                     .extensions = ".json",
+                     .sniff = is_coco_keypoints},
+          .read = refuse_many_stills};
+}
+
+extern SkeletonFormat openpose_format() {
+  return {.format = {.name = "OpenPose", .type = FileType::pose_frame, .extensions = ".json", .sniff = is_openpose},
+          .read = read_openpose};
 }
 
 std::vector<std::pair<std::string, std::vector<float>>> read_coco_keypoints(const fs::path& path) {

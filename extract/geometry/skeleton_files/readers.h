@@ -18,22 +18,7 @@ struct Recorded {
 
 /// Only OpenPose has more than one file to a clip.
 using SkeletonReader = Recorded(const std::vector<fs::path>& files, const SkeletonOptions& options);
-
-Recorded read_ntu(const std::vector<fs::path>& files, const SkeletonOptions& options);
-
-bool is_number_lines(const FileHead& head);
-Recorded read_number_lines(const std::vector<fs::path>& files, const SkeletonOptions& options);
-
-Recorded read_joint_array(const std::vector<fs::path>& files, const SkeletonOptions& options);
-
-bool is_deeplabcut(const FileHead& head);
-Recorded read_deeplabcut(const std::vector<fs::path>& files, const SkeletonOptions& options);
-
-bool is_joint_table(const FileHead& head);
-Recorded read_joint_table(const std::vector<fs::path>& files, const SkeletonOptions& options);
-
-bool is_openpose(const FileHead& head);
-Recorded read_openpose(const std::vector<fs::path>& files, const SkeletonOptions& options);
+using SkeletonFormat = ReadableFormat<SkeletonReader>;
 
 /// From numbers without names: an array of [frames x] [people x] joints x values.
 Recorded recorded_from_array(const Array& array, const SkeletonOptions& options);

@@ -164,8 +164,6 @@ bool rows_are_labelled(const Csv& start, const fs::path& path) {
   return false;
 }
 
-}  // namespace
-
 bool is_joint_table(const FileHead& head) {
   return starts_as_table(head, [&](const Csv& csv) {
     if (joint_column(csv)) return true;
@@ -186,24 +184,38 @@ bool is_deeplabcut(const FileHead& head) {
   return start.find("scorer") != std::string::npos && head.bytes.find("bodyparts") != std::string::npos;
 }
 
-/// The header has a row each for the scorer, the individuals (if there are several), the body parts and the axes.
+/// A row each for the scorer, the individuals (if there are several), the body parts and the axes.
+struct DeepLabCutHeader {
+  std::size_t rows = 0;
+  Strings individuals{};
+  Strings parts{};
+  Strings axes{};
+};
+
+DeepLabCutHeader read_deeplabcut_header(const std::vector<std::string_view>& lines, char separator) {
+  constexpr std::size_t kMostRows = 4;
+  DeepLabCutHeader header;
+  while (header.rows < std::min(lines.size(), kMostRows) && header.axes.empty()) {
+    Strings cells = split(lines[header.rows], separator);
+    ++header.rows;
+    for (std::string& cell : cells) std::erase(cell, '"');
+
+    if (cells[0] == "individuals") header.individuals = cells;
+    if (cells[0] == "bodyparts") header.parts = cells;
+    if (cells[0] == "coords") header.axes = cells;
+  }
+  header.individuals.resize(header.parts.size());
+  return header;
+}
+
 Recorded read_deeplabcut(const std::vector<fs::path>& files, const SkeletonOptions& /*options*/) {
   const std::string text = read_text(files[0]);
   const std::string name = files[0].filename().string();
   const std::size_t mark = text.find_first_of(",;\t");
   const char separator = mark != std::string::npos ? text[mark] : ',';
   const std::vector<std::string_view> lines = lines_of(text);
-  std::map<std::string, Strings> header;
-  std::size_t header_rows = 0;
-  while (header_rows < std::min<std::size_t>(lines.size(), 4) && !header.contains("coords")) {
-    Strings cells = split(lines[header_rows++], separator);
-    for (std::string& cell : cells) std::erase(cell, '"');
-    if (!cells.empty()) header[cells[0]] = cells;
-  }
-  const Strings& parts = header["bodyparts"];
-  const Strings& axes = header["coords"];
-  Strings& individuals = header["individuals"];
-  individuals.resize(parts.size());
+
+  const auto [header_rows, individuals, parts, axes] = read_deeplabcut_header(lines, separator);
   if (parts.empty() || axes.size() != parts.size())
     fail("{} lacks DeepLabCut's rows of bodyparts and coords", name);
 
@@ -237,6 +249,22 @@ Recorded read_deeplabcut(const std::vector<fs::path>& files, const SkeletonOptio
   Recorded recorded = recorded_from(std::move(frames), places);
   recorded.image_coordinates = !contains(axes, "z");
   return recorded;
+}
+
+}  // namespace
+
+extern SkeletonFormat deeplabcut_format() {
+  return {
+      .format = {.name = "DeepLabCut", .type = FileType::skeleton, .extensions = ".csv", .sniff = is_deeplabcut},
+      .read = read_deeplabcut};
+}
+
+extern SkeletonFormat joint_table_format() {
+  return {.format = {.name = "table of joints",
+                     .type = FileType::skeleton,
+                     .extensions = ".csv .tsv .txt",
+                     .sniff = is_joint_table},
+          .read = read_joint_table};
 }
 
 }  // namespace lupi

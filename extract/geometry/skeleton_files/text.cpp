@@ -25,32 +25,52 @@ std::vector<std::vector<float>> number_lines(const std::string& text) {
   return lines;
 }
 
-}  // namespace
+/// Hands out the lines of an NTU file in order.
+class NtuLines {
+ public:
+  explicit NtuLines(const std::string& text) : lines_(number_lines(text)) {}
 
-/// A count of frames; in each a count of bodies; for each a line about it, a count, and a line a joint.
-Recorded read_ntu(const std::vector<fs::path>& files, const SkeletonOptions& /*options*/) {
-  const auto lines = number_lines(read_text(files[0]));
-  std::size_t at = 0;
-  const auto next = [&](std::size_t least) -> const std::vector<float>& {
-    if (at == lines.size() || lines[at].size() < least) fail("truncated NTU skeleton");
-    return lines[at++];
-  };
-  const auto next_count = [&] {
-    const float count = next(1)[0];
-    if (std::isnan(count) || count < 0 || count > static_cast<float>(lines.size())) fail("truncated NTU skeleton");
+  /// The next line, which must have at least this many numbers.
+  const std::vector<float>& take(std::size_t least) {
+    if (taken_ == lines_.size() || lines_[taken_].size() < least) fail("truncated NTU skeleton");
+    ++taken_;
+    return lines_[taken_ - 1];
+  }
+
+  /// Nothing can be counted more often than the file has lines.
+  int take_count() {
+    const float count = take(1)[0];
+    if (std::isnan(count) || count < 0 || count > static_cast<float>(lines_.size())) fail("truncated NTU skeleton");
     return static_cast<int>(count);
-  };
+  }
 
-  Recorded recorded{.frames = NumberedFrames(next_count()),
-                    .layout = find_named(joint_layouts(), "kinect2", "layout")};
+ private:
+  std::vector<std::vector<float>> lines_;
+  std::size_t taken_ = 0;
+};
+
+/// A line about the body, a count of joints, and a line for each that starts with its x, y and z.
+Features take_ntu_body(NtuLines& lines) {
+  lines.take(1);
+  const int joints = lines.take_count();
+
+  std::vector<float> values;
+  for (int joint = 0; joint < joints; ++joint) {
+    const std::vector<float>& line = lines.take(3);
+    values.insert(values.end(), line.begin(), line.begin() + 3);
+  }
+  return joints_from(values, {});
+}
+
+/// A count of frames; then for each frame a count of bodies, and those bodies.
+Recorded read_ntu(const std::vector<fs::path>& files, const SkeletonOptions& /*options*/) {
+  NtuLines lines(read_text(files[0]));
+  const int frames = lines.take_count();
+
+  Recorded recorded{.frames = NumberedFrames(frames), .layout = find_named(joint_layouts(), "kinect2", "layout")};
   for (auto& people : recorded.frames) {
-    for (int bodies = next_count(); bodies > 0; --bodies) {
-      next(1);
-      std::vector<float> values;
-      for (int joints = next_count(); joints > 0; --joints)
-        std::copy_n(next(3).begin(), 3, std::back_inserter(values));
-      people.push_back(joints_from(values, {}));
-    }
+    people.resize(lines.take_count());
+    for (Features& person : people) person = take_ntu_body(lines);
   }
   return recorded;
 }
@@ -82,6 +102,20 @@ Recorded read_number_lines(const std::vector<fs::path>& files, const SkeletonOpt
   if (lines.size() % kMsrJoints != 0) fail("{} lines is no whole number of 20-joint frames", lines.size());
   array.shape = {std::ssize(lines) / kMsrJoints, kMsrJoints, width};
   return recorded_from_array(array, options);
+}
+
+}  // namespace
+
+extern SkeletonFormat ntu_format() {
+  return {.format = {.name = "NTU RGB+D", .type = FileType::skeleton, .extensions = ".skeleton"}, .read = read_ntu};
+}
+
+extern SkeletonFormat number_lines_format() {
+  return {.format = {.name = "lines of numbers",
+                     .type = FileType::skeleton,
+                     .extensions = ".txt",
+                     .sniff = is_number_lines},
+          .read = read_number_lines};
 }
 
 }  // namespace lupi

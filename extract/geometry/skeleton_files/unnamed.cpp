@@ -244,6 +244,39 @@ RowForm choose_row_form(const Features& rows) {
   return *best;
 }
 
+/// Nothing in an array says that it is a skeleton, so it is a table unless it is asked for as one.
+bool claim_no_array(const FileHead& /*head*/) { return false; }
+
+Recorded read_joint_array(const std::vector<fs::path>& files, const SkeletonOptions& options) {
+  const NamedArrays arrays = read_arrays(files[0]);
+  const Array* const named =
+      find_array(arrays, {"d_skel", "pos_img", "keypoints", "keypoint", "skeleton", "joints", "poses"});
+  if (named == nullptr && arrays.size() != 1)
+    fail("several arrays, and none is named keypoints, skeleton or joints");
+  Array array = named != nullptr ? *named : arrays.begin()->second;
+  Shape& shape = array.shape;
+
+  // A network's output keeps an axis for its batch of one.
+  for (std::size_t axis = 0; shape.size() > 4 && axis + 2 < shape.size();) {
+    if (shape[axis] == 1) {
+      shape.erase(shape.begin() + static_cast<Index>(axis));
+    } else {
+      ++axis;
+    }
+  }
+  if (shape.size() == 2 && !ends_in_joints(shape)) {
+    if (!ends_in_joints({shape[1], shape[0]})) return recorded_from_rows(array.matrix(), options);
+    return recorded_from_array(array.permuted({1, 0}), options);
+  }
+  // MATLAB files have time last, after joints and coordinates in either order.
+  if (shape.size() == 3 && extension_of(files[0]) == ".mat") {
+    for (const Indices& order : {Indices{2, 0, 1}, Indices{2, 1, 0}}) {
+      if (ends_in_joints(take(shape, order))) return recorded_from_array(array.permuted(order), options);
+    }
+  }
+  return recorded_from_array(array, options);
+}
+
 }  // namespace
 
 bool is_skeleton_row_width(Index width) { return !row_forms(width).empty(); }
@@ -287,34 +320,12 @@ Recorded recorded_from_array(const Array& array, const SkeletonOptions& options)
   return recorded;
 }
 
-Recorded read_joint_array(const std::vector<fs::path>& files, const SkeletonOptions& options) {
-  const NamedArrays arrays = read_arrays(files[0]);
-  const Array* const named =
-      find_array(arrays, {"d_skel", "pos_img", "keypoints", "keypoint", "skeleton", "joints", "poses"});
-  if (named == nullptr && arrays.size() != 1)
-    fail("several arrays, and none is named keypoints, skeleton or joints");
-  Array array = named != nullptr ? *named : arrays.begin()->second;
-  Shape& shape = array.shape;
-
-  // A network's output keeps an axis for its batch of one.
-  for (std::size_t axis = 0; shape.size() > 4 && axis + 2 < shape.size();) {
-    if (shape[axis] == 1) {
-      shape.erase(shape.begin() + static_cast<Index>(axis));
-    } else {
-      ++axis;
-    }
-  }
-  if (shape.size() == 2 && !ends_in_joints(shape)) {
-    if (!ends_in_joints({shape[1], shape[0]})) return recorded_from_rows(array.matrix(), options);
-    return recorded_from_array(array.permuted({1, 0}), options);
-  }
-  // MATLAB files have time last, after joints and coordinates in either order.
-  if (shape.size() == 3 && extension_of(files[0]) == ".mat") {
-    for (const Indices& order : {Indices{2, 0, 1}, Indices{2, 1, 0}}) {
-      if (ends_in_joints(take(shape, order))) return recorded_from_array(array.permuted(order), options);
-    }
-  }
-  return recorded_from_array(array, options);
+extern SkeletonFormat joint_array_format() {
+  return {.format = {.name = "array of joints",
+                     .type = FileType::skeleton,
+                     .extensions = ".npy .npz .mat",
+                     .sniff = claim_no_array},
+          .read = read_joint_array};
 }
 
 }  // namespace lupi
