@@ -14,16 +14,16 @@ constexpr Index kFewestRowsToJudge = 8;
 
 constexpr std::size_t kLongestName = 64;
 
-using TableColumn = Eigen::Ref<const Eigen::VectorXf, 0, Eigen::InnerStride<>>;
+using ColumnValues = Eigen::Ref<const Eigen::VectorXf, 0, Eigen::InnerStride<>>;
 
-bool holds_whole_numbers(const TableColumn& values) {
+bool holds_whole_numbers(const ColumnValues& values) {
   return std::ranges::all_of(values, [](float value) { return value == std::floor(value); });
 }
 
-bool repeats_at_once(const TableColumn& values) { return std::ranges::adjacent_find(values) != values.end(); }
+bool repeats_at_once(const ColumnValues& values) { return std::ranges::adjacent_find(values) != values.end(); }
 
 /// Whether a name, with whole numbers under it, says that they count or identify the rows.
-bool is_named_index(const std::string& name, const TableColumn& values) {
+bool is_named_index(const std::string& name, const ColumnValues& values) {
   // The first three are what pandas and R put in place of no name.
   static const boost::regex counter(
       R"((unnamed: \d+(\.\d+)*|\.{3}\d+|level_\d+|index|idx|#|no\.?|nr\.?|)"
@@ -35,7 +35,7 @@ bool is_named_index(const std::string& name, const TableColumn& values) {
 
 /// Whether a count starts again only as it does where the tables of single classes were joined. Hours and months
 /// start again too, but the classes change while they run.
-bool restarts_by_class(const TableColumn& values, const Strings& labels) {
+bool restarts_by_class(const ColumnValues& values, const Strings& labels) {
   if (std::ssize(std::set<float>(values.begin(), values.end())) == values.size()) return true;
   if (labels.empty()) return false;
   for (Index row = 1; row < values.size(); ++row) {
@@ -45,7 +45,7 @@ bool restarts_by_class(const TableColumn& values, const Strings& labels) {
 }
 
 /// Whether the values count the rows, even after tables were joined, filtered or shuffled.
-bool counts_rows(const TableColumn& values, const Strings& labels) {
+bool counts_rows(const ColumnValues& values, const Strings& labels) {
   constexpr double kFractionOfSteps = 0.75;    // Joined tables each start their count again.
   constexpr double kLeastFractionKept = 0.25;  // Of the rows that were counted, after filtering.
   constexpr Index kFewestRowsToShuffle = 16;   // So many values fill a range by chance once in a million times.
@@ -91,7 +91,7 @@ class RowClasses {
   }
 
   /// Each class's one value; nothing if the column varies within a class.
-  std::optional<std::vector<float>> values_in(const TableColumn& values) const {
+  std::optional<std::vector<float>> values_in(const ColumnValues& values) const {
     std::vector<float> by_class;
     for (const Indices& rows : rows_of_) {
       const float first = values[rows[0]];
