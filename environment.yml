@@ -23,7 +23,7 @@ dependencies:
   - libmatio
   - libzip
   - cli11
-  - inja
+  - inja>=3.5
   - toml11=4.*
   - nlohmann_json
   - fmt

@@ -24,6 +24,7 @@ requirements:
     - eigen 5.*
     - ffmpeg 8.* lgpl*
     - fmt
+    - inja >=3.5
     - libboost-headers
     - libcurl
     - libheif * lgpl*

@@ -1,90 +1,116 @@
+// Lengths are in pixels. The small offsets beside the drawing calls are the gaps between a mark and its label.
+
 #include "pipeline/report/charts.h"
 
 #include <fmt/format.h>
 
 #include <array>
 #include <cmath>
+#include <numbers>
 
-#include "pipeline/report/markup.h"
+#include "pipeline/report/svg.h"
 
 namespace lupi {
 namespace {
 
 constexpr double kChartWidth = 760;
 constexpr double kRowHeight = 22;
-constexpr std::string_view kInk = "#222";
+constexpr double kCharacterWidth = 7;  // Generous for the 12-pixel font, since the viewer's font is unknown.
+constexpr std::size_t kLongestLabel = 32;
+
 constexpr std::string_view kMuted = "#888";
-constexpr std::string_view kRule = "#e4e4e4";
+constexpr std::string_view kMutedText = "#666";
+constexpr std::string_view kGridLine = "#e4e4e4";
+
 // Okabe and Ito's colours, which stay apart under colour blindness.
-constexpr std::array<std::string_view, 7> kColours{"#0072b2", "#d55e00", "#009e73", "#cc79a7",
+constexpr std::string_view kBlue = "#0072b2";
+constexpr std::string_view kOrange = "#d55e00";
+constexpr std::array<std::string_view, 7> kColours{kBlue,     kOrange,   "#009e73", "#cc79a7",
                                                    "#e69f00", "#56b4e9", "#000000"};
+constexpr std::array<std::string_view, 3> kDashes{"none", "7 3", "2 3"};  // For when the colours run out.
 
-/// At most 32 characters, cut between UTF-8 sequences.
+/// Cuts a long label between UTF-8 sequences.
 std::string shortened(const std::string& label) {
-  return fmt::format("{:.32}", label) == label ? label : fmt::format("{:.31}…", label);
+  const bool fits = fmt::format("{:.{}}", label, kLongestLabel) == label;
+  return fits ? label : fmt::format("{:.{}}…", label, kLongestLabel - 1);
 }
 
+/// The room that the longest of these needs, once shortened.
 double label_width(const Strings& labels) {
+  constexpr double kPadding = 16;
   std::size_t longest = 0;
-  for (const std::string& label : labels) longest = std::max(longest, std::min<std::size_t>(label.size(), 33));
-  return 16 + 7 * static_cast<double>(longest);
+  for (const std::string& label : labels) longest = std::max(longest, label.size());
+  return kPadding + kCharacterWidth * static_cast<double>(std::min(longest, kLongestLabel + 1));
 }
 
-class Svg {
- public:
-  void line(double x1, double y1, double x2, double y2, std::string_view colour, double width = 1) {
-    body_ += fmt::format(R"(<line x1="{:.1f}" y1="{:.1f}" x2="{:.1f}" y2="{:.1f}" stroke="{}" stroke-width="{}"/>)",
-                         x1, y1, x2, y2, colour, width);
+/// The smallest of 1, 2 and 5 times a power of ten that is at least this large.
+double round_step(double least) {
+  const double power_of_ten = std::pow(10, std::floor(std::log10(least)));
+  for (const double factor : {1, 2, 5}) {
+    if (least <= factor * power_of_ten) return factor * power_of_ten;
   }
+  return 10 * power_of_ten;
+}
 
-  void dot(double x, double y, std::string_view colour, bool hollow = false) {
-    body_ += fmt::format(R"(<circle cx="{:.1f}" cy="{:.1f}" r="3.5" fill="{}" stroke="{}" stroke-width="1.5"/>)", x,
-                         y, hollow ? "#fff" : colour, colour);
-  }
+/// Two or more evenly spaced round numbers that enclose the values.
+std::vector<double> ticks_around(const std::vector<double>& values) {
+  constexpr double kMostSteps = 6;
+  const auto [least, most] = std::ranges::minmax(values);
+  const double narrowest_span = 1e-3 + 0.01 * std::abs(most);  // Equal values still need an axis.
+  const double step = round_step(std::max(most - least, narrowest_span) / kMostSteps);
 
-  void text(double x, double y, const std::string& words, std::string_view anchor = "middle",
-            std::string_view colour = kInk, int turn = 0) {
-    body_ += fmt::format(
-        R"x(<text transform="translate({:.1f} {:.1f}) rotate({})" dy="0.35em" text-anchor="{}" fill="{}">{}</text>)x",
-        x, y, turn, anchor, colour, escape_html(words));
-  }
+  std::vector<double> ticks;
+  for (auto i = static_cast<long>(std::floor(least / step)); ticks.size() < 2 || ticks.back() < most; ++i)
+    ticks.push_back(static_cast<double>(i) * step);
+  return ticks;
+}
 
-  void raw(std::string_view element) { body_ += element; }
-
-  std::string finish(double width, double height) const {
-    return fmt::format(
-        R"(<svg xmlns="http://www.w3.org/2000/svg" width="{0:.0f}" height="{1:.0f}" viewBox="0 0 {0:.0f} {1:.0f}" )"
-        R"(font-family="sans-serif" font-size="12"><rect width="100%" height="100%" fill="#fff"/>{2}</svg>)"
-        "\n",
-        width, height, body_);
-  }
-
- private:
-  std::string body_;
-};
-
-/// Maps a range, widened to round ticks, onto pixels.
-struct Scale {
-  Scale(const std::vector<double>& values, double first_pixel, double last_pixel)
-      : from(first_pixel), to(last_pixel) {
-    const auto [least, most] = std::ranges::minmax(values);
-    const double rough = std::max(most - least, 1e-3 + 0.01 * std::abs(most)) / 6;
-    const double unit = std::pow(10, std::floor(std::log10(rough)));
-    const double step = unit * (rough > 5 * unit ? 10 : rough > 2 * unit ? 5 : rough > unit ? 2 : 1);
-    for (auto i = static_cast<long>(std::floor(least / step)); ticks.size() < 2 || ticks.back() < most; ++i)
-      ticks.push_back(static_cast<double>(i) * step);
-  }
+/// Maps values to pixels: the first tick lies at `from`, and the last at `to`.
+struct ChartAxis {
+  std::vector<double> ticks;
+  double from = 0;
+  double to = 0;
 
   double operator()(double value) const {
     return from + (to - from) * (value - ticks.front()) / (ticks.back() - ticks.front());
   }
-
-  double from;
-  double to;
-  std::vector<double> ticks;
+  double middle() const { return (from + to) / 2; }
 };
 
 std::string tick_text(double value) { return fmt::format("{:.6g}", value); }
+
+/// A Gaussian kernel density estimate, at evenly spaced points.
+Curve density_curve(const Distribution& distribution, const Range& range) {
+  constexpr int kSteps = 80;
+  constexpr double kBandwidthsInRange =
+      40;  // Two steps to a bandwidth, so that a single value draws a smooth bump.
+  const double bandwidth = (range.high - range.low) / kBandwidthsInRange;
+  const double kernel_area = bandwidth * std::sqrt(2 * std::numbers::pi);
+
+  Curve curve{.label = distribution.label};
+  for (int i = 0; i <= kSteps; ++i) {
+    const double x = range.low + (range.high - range.low) * i / kSteps;
+    const Eigen::ArrayXd z = (distribution.values.array() - x) / bandwidth;
+    curve.add(x, (-z.square() / 2).exp().mean() / kernel_area);
+  }
+  return curve;
+}
+
+/// The longest runs of two or more ascending ranks that span at most the critical difference.
+std::vector<Range> indistinguishable_runs(const Vector& sorted_ranks, double critical_difference) {
+  std::vector<Range> runs;
+  Index previous_last = 0;
+  for (Index first = 0; first < sorted_ranks.size(); ++first) {
+    Index last = first;
+    while (last + 1 < sorted_ranks.size() && sorted_ranks[last + 1] - sorted_ranks[first] <= critical_difference)
+      ++last;
+
+    const bool inside_previous = last == previous_last;
+    if (last > first && !inside_previous) runs.push_back({.low = sorted_ranks[first], .high = sorted_ranks[last]});
+    previous_last = last;
+  }
+  return runs;
+}
 
 }  // namespace
 
@@ -93,141 +119,187 @@ std::string interval_chart(const std::vector<IntervalRow>& rows, const std::stri
   std::vector<double> values{0};
   for (const IntervalRow& row : rows) {
     labels.push_back(row.label);
-    values.insert(values.end(),
-                  {row.value, row.interval.value_or(Range()).low, row.interval.value_or(Range()).high});
+    values.push_back(row.value);
+    if (row.interval) values.insert(values.end(), {row.interval->low, row.interval->high});
   }
-  const Scale x(values, label_width(labels), kChartWidth - 24);
+  const ChartAxis x{.ticks = ticks_around(values), .from = label_width(labels), .to = kChartWidth - 24};
   const double bottom = 8 + kRowHeight * static_cast<double>(rows.size());
+
   Svg svg;
   for (const double tick : x.ticks) {
-    svg.line(x(tick), 4, x(tick), bottom, tick == 0 ? kInk : kRule);
-    svg.text(x(tick), bottom + 12, tick_text(tick));
+    svg.line({x(tick), 4}, {x(tick), bottom}, tick == 0 ? kInk : kGridLine);
+    svg.text({x(tick), bottom + 12}, tick_text(tick));
   }
-  svg.text((x.from + x.to) / 2, bottom + 32, axis);
-  double y = 6 - kRowHeight / 2;
+  svg.text({x.middle(), bottom + 32}, axis);
+
+  double y = 6 + kRowHeight / 2;
   for (const IntervalRow& row : rows) {
+    const std::string_view colour = row.control ? kMuted : kBlue;
+    svg.text({x.from - 10, y}, shortened(row.label), {.anchor = "end", .colour = row.control ? kMutedText : kInk});
+    if (row.interval) svg.line({x(row.interval->low), y}, {x(row.interval->high), y}, colour, /*width=*/2);
+    svg.dot({x(row.value), y}, colour, /*hollow=*/row.control);
     y += kRowHeight;
-    const std::string_view colour = row.control ? kMuted : kColours[0];
-    svg.text(x.from - 10, y, shortened(row.label), "end", row.control ? "#666" : kInk);
-    if (row.interval) svg.line(x(row.interval->low), y, x(row.interval->high), y, colour, 2);
-    svg.dot(x(row.value), y, colour, row.control);
   }
   return svg.finish(kChartWidth, bottom + 44);
 }
 
 std::string line_chart(const std::vector<Curve>& curves, const LineOptions& options) {
+  constexpr double kLeft = 60;
+  constexpr double kTop = 12;
   constexpr double kBottom = 260;
-  const auto along = [&](double value) { return options.logarithmic ? std::log(value) : value; };
+  constexpr double kLegendKeyWidth = 50;
+  constexpr double kLegendRowHeight = 18;
+
+  const auto transformed = [&](double value) { return options.logarithmic ? std::log(value) : value; };
   std::vector<double> xs;
   std::vector<double> ys;
   Strings labels;
   for (const Curve& curve : curves) {
-    std::ranges::transform(curve.x, std::back_inserter(xs), along);
+    std::ranges::transform(curve.x, std::back_inserter(xs), transformed);
     ys.insert(ys.end(), curve.y.begin(), curve.y.end());
     labels.push_back(curve.label);
   }
-  const Scale x(xs, 60, kChartWidth - 50 - label_width(labels));
-  const Scale y(ys, kBottom, 12);
+  const ChartAxis x{
+      .ticks = ticks_around(xs), .from = kLeft, .to = kChartWidth - kLegendKeyWidth - label_width(labels)};
+  const ChartAxis y{.ticks = ticks_around(ys), .from = kBottom, .to = kTop};
+
   Svg svg;
   for (const double tick : y.ticks) {
-    svg.line(x.from, y(tick), x.to, y(tick), kRule);
-    svg.text(x.from - 8, y(tick), tick_text(tick), "end");
+    svg.line({x.from, y(tick)}, {x.to, y(tick)}, kGridLine);
+    svg.text({x.from - 8, y(tick)}, tick_text(tick), {.anchor = "end"});
   }
   for (const double tick : options.logarithmic ? curves[0].x : x.ticks)
-    svg.text(x(along(tick)), kBottom + 14, tick_text(tick));
-  svg.text((x.from + x.to) / 2, kBottom + 34, options.x_axis);
-  svg.text(12, kBottom / 2, options.y_axis, "middle", kInk, -90);
+    svg.text({x(transformed(tick)), kBottom + 14}, tick_text(tick));
+  svg.text({x.middle(), kBottom + 34}, options.x_axis);
+  svg.text({12, kBottom / 2}, options.y_axis, {.degrees = -90});
+
   for (std::size_t c = 0; c < curves.size(); ++c) {
+    const Curve& curve = curves[c];
     const std::string_view colour = kColours[c % kColours.size()];
-    const auto draw = [&](const std::string& points) {
-      svg.raw(
-          fmt::format(R"(<polyline points="{}" fill="none" stroke="{}" stroke-width="2" stroke-dasharray="{}"/>)",
-                      points, colour, std::array{"none", "7 3", "2 3"}[c / kColours.size() % 3]));
-    };
-    std::string points;
-    for (std::size_t i = 0; i < curves[c].x.size(); ++i) {
-      points += fmt::format("{:.1f},{:.1f} ", x(along(curves[c].x[i])), y(curves[c].y[i]));
-      if (options.markers) svg.dot(x(along(curves[c].x[i])), y(curves[c].y[i]), colour);
+    const std::string_view dashes = kDashes[c / kColours.size() % kDashes.size()];
+
+    std::vector<SvgPoint> points;
+    for (std::size_t i = 0; i < curve.x.size(); ++i) {
+      points.push_back({.x = x(transformed(curve.x[i])), .y = y(curve.y[i])});
+      if (options.markers) svg.dot(points.back(), colour);
     }
-    draw(points);
-    const double key = 16 + 18 * static_cast<double>(c);
-    draw(fmt::format("{0:.1f},{2} {1:.1f},{2}", x.to + 16, x.to + 40, key));
-    svg.text(x.to + 46, key, shortened(curves[c].label), "start");
+    svg.polyline(points, colour, dashes);
+
+    const double legend_y = 16 + kLegendRowHeight * static_cast<double>(c);
+    svg.polyline({{x.to + 16, legend_y}, {x.to + 40, legend_y}}, colour, dashes);
+    svg.text({x.to + 46, legend_y}, shortened(curve.label), {.anchor = "start"});
   }
-  return svg.finish(kChartWidth, std::max(kBottom + 46, 24 + 18 * static_cast<double>(curves.size())));
+
+  const double legend_bottom = 24 + kLegendRowHeight * static_cast<double>(curves.size());
+  return svg.finish(kChartWidth, std::max(kBottom + 46, legend_bottom));
+}
+
+std::string density_chart(const std::vector<Distribution>& distributions, const Range& range,
+                          const std::string& axis) {
+  std::vector<Curve> curves;
+  curves.reserve(distributions.size());
+  for (const Distribution& distribution : distributions) curves.push_back(density_curve(distribution, range));
+  return line_chart(curves, {.x_axis = axis, .y_axis = "Density", .markers = false});
 }
 
 std::string heat_map(const Matrix& values, const Strings& rows, const Strings& columns, int decimals) {
+  constexpr double kPreferredWidth = 1000;  // That of the report's page.
+  constexpr double kNarrowestCell = 14;
+  constexpr double kWidestCell = 48;
+  constexpr double kNarrowestForSlant = 20;  // Below it, slanted headings would overlap.
+  constexpr double kSlantedExtent = 0.72;    // Of a heading at 45 degrees, both up and across: just over sin 45.
+  constexpr double kDarkCell = 0.75;         // The opacity above which a number is written in white.
+
   const double left = label_width(rows);
-  const double top = 0.72 * label_width(columns) + 8;
-  const double width = std::clamp((1000 - left) / static_cast<double>(columns.size()), 14.0, 48.0);
-  const double height = std::min(width, kRowHeight);
-  const double largest = std::max(values.cwiseAbs().maxCoeff(), 1e-9);
-  const int slant = width < 20 ? -90 : -45;
-  const double head = slant == -90 ? top / 0.72 : top;
+  const double cell_width =
+      std::clamp((kPreferredWidth - left) / static_cast<double>(columns.size()), kNarrowestCell, kWidestCell);
+  const double cell_height = std::min(cell_width, kRowHeight);
+  const double right = left + cell_width * static_cast<double>(values.cols());
+
+  const bool slanted = cell_width >= kNarrowestForSlant;
+  const double slanted_extent = kSlantedExtent * label_width(columns) + 8;
+  const double top = slanted ? slanted_extent : slanted_extent / kSlantedExtent;
+  const double bottom = top + cell_height * static_cast<double>(values.rows());
+
   Svg svg;
-  for (Index j = 0; j < values.cols(); ++j)
-    svg.text(left + width * (static_cast<double>(j) + 0.5), head - 8, shortened(columns[j]), "start", kInk, slant);
+  for (Index j = 0; j < values.cols(); ++j) {
+    svg.text({left + cell_width * (static_cast<double>(j) + 0.5), top - 8}, shortened(columns[j]),
+             {.anchor = "start", .degrees = slanted ? -45 : -90});
+  }
+
+  const double largest = values.cwiseAbs().maxCoeff();
+  const auto draw_cell = [&](SvgPoint corner, double value, const std::string& name) {
+    const double opacity =
+        std::sqrt(std::abs(value) / std::max(largest, 1e-9));  // The root keeps small values visible.
+    const std::string number = fmt::format("{:.{}f}", value, decimals);
+    svg.rectangle({.corner = corner,
+                   .width = cell_width - 1,
+                   .height = cell_height - 1,
+                   .colour = value > 0 ? kBlue : kOrange,
+                   .opacity = opacity,
+                   .tooltip = fmt::format("{}: {}", name, number)});
+    if (kCharacterWidth * static_cast<double>(number.size()) >= cell_width) return;
+    svg.text({corner.x + cell_width / 2, corner.y + cell_height / 2}, number,
+             {.colour = opacity > kDarkCell ? kPaper : kInk});
+  };
+
   for (Index i = 0; i < values.rows(); ++i) {
-    const double y = head + height * static_cast<double>(i);
-    svg.text(left - 8, y + height / 2, shortened(rows[i]), "end");
-    svg.line(left, y + height, left + width * static_cast<double>(values.cols()), y + height, kRule);
+    const double y = top + cell_height * static_cast<double>(i);
+    svg.text({left - 8, y + cell_height / 2}, shortened(rows[i]), {.anchor = "end"});
+    svg.line({left, y + cell_height}, {right, y + cell_height}, kGridLine);
     for (Index j = 0; j < values.cols(); ++j) {
       if (values(i, j) == 0) continue;
-      const double x = left + width * static_cast<double>(j);
-      const double strength = std::sqrt(std::abs(values(i, j)) / largest);
-      const std::string number = fmt::format("{:.{}f}", values(i, j), decimals);
-      svg.raw(fmt::format(
-          R"(<rect x="{:.1f}" y="{:.1f}" width="{:.1f}" height="{:.1f}" fill="{}" fill-opacity="{:.2f}"><title>{}, {}: {}</title></rect>)",
-          x, y, width - 1, height - 1, kColours[values(i, j) > 0 ? 0 : 1], strength, escape_html(rows[i]),
-          escape_html(columns[j]), number));
-      if (7 * static_cast<double>(number.size()) < width)
-        svg.text(x + width / 2, y + height / 2, number, "middle", strength > 0.75 ? "#fff" : kInk);
+      draw_cell({left + cell_width * static_cast<double>(j), y}, values(i, j), rows[i] + ", " + columns[j]);
     }
   }
-  return svg.finish(left + width * static_cast<double>(values.cols()) + (slant == -90 ? 8 : top),
-                    head + height * static_cast<double>(values.rows()) + 6);
+  return svg.finish(right + (slanted ? slanted_extent : 8), bottom + 6);
 }
 
+// Demšar 2006, figure 1.
 std::string critical_difference_chart(const Strings& names, const Friedman& test) {
-  const Vector& ranks = test.mean_ranks;
-  Indices order = all_indices(ranks.size());
-  std::ranges::stable_sort(order, {}, [&](int i) { return ranks[i]; });
-  const double margin = label_width(names) + 50;
-  const auto x = [&](double rank) {
-    return margin + (kChartWidth - 2 * margin) * (rank - 1) / static_cast<double>(ranks.size() - 1);
-  };
+  constexpr double kRulerY = 10;
+  constexpr double kAxisY = 46;
+  constexpr double kBarSpacing = 9;
+  constexpr double kRankTextWidth = 50;
+
+  const Index count = test.mean_ranks.size();
+  Indices order = all_indices(count);
+  std::ranges::stable_sort(order, {}, [&](int i) { return test.mean_ranks[i]; });
+  const Vector ranks = test.mean_ranks(order);
+  const auto worst_rank = static_cast<double>(count);
+  const double margin = label_width(names) + kRankTextWidth;
+  const ChartAxis x{.ticks = {1, worst_rank}, .from = margin, .to = kChartWidth - margin};
+
+  // A ruler as long as the critical difference, above the axis of ranks.
   Svg svg;
-  svg.line(x(1), 10, x(std::min<double>(1 + test.critical_difference, static_cast<double>(ranks.size()))), 10,
-           kColours[1], 3);
-  svg.text(x(1) - 10, 10, fmt::format("CD = {:.2f}", test.critical_difference), "end");
-  svg.line(x(1), 46, x(static_cast<double>(ranks.size())), 46, kInk);
-  for (int rank = 1; rank <= ranks.size(); ++rank) {
-    svg.line(x(rank), 40, x(rank), 46, kInk);
-    svg.text(x(rank), 30, std::to_string(rank));
+  const double ruler_end = std::min(1 + test.critical_difference, worst_rank);
+  svg.line({x.from, kRulerY}, {x(ruler_end), kRulerY}, kOrange, /*width=*/3);
+  svg.text({x.from - 10, kRulerY}, fmt::format("CD = {:.2f}", test.critical_difference), {.anchor = "end"});
+  svg.line({x.from, kAxisY}, {x.to, kAxisY}, kInk);
+  for (int rank = 1; rank <= count; ++rank) {
+    svg.line({x(rank), kAxisY - 6}, {x(rank), kAxisY}, kInk);
+    svg.text({x(rank), kAxisY - 16}, std::to_string(rank));
   }
-  double y = 50;
-  for (std::size_t first = 0, last = 0; first < order.size(); ++first) {
-    const std::size_t before = last;
-    last = std::max(last, first);
-    while (last + 1 < order.size() && ranks[order[last + 1]] - ranks[order[first]] <= test.critical_difference)
-      ++last;
-    if (last == before || last == first) continue;
-    y += 9;
-    svg.line(x(ranks[order[first]]) - 4, y, x(ranks[order[last]]) + 4, y, kColours[1], 4);
+
+  double bar_y = kAxisY + 4;
+  for (const Range& run : indistinguishable_runs(ranks, test.critical_difference)) {
+    bar_y += kBarSpacing;
+    svg.line({x(run.low) - 4, bar_y}, {x(run.high) + 4, bar_y}, kOrange, /*width=*/4);
   }
-  const std::size_t half = (order.size() + 1) / 2;
-  for (std::size_t place = 0; place < order.size(); ++place) {
-    const bool left = place < half;
-    const double row = y + kRowHeight * static_cast<double>(left ? place + 1 : order.size() - place);
-    const double edge = left ? margin - 10 : kChartWidth - margin + 10;
-    const double rank = ranks[order[place]];
-    svg.line(x(rank), 46, x(rank), row, kMuted);
-    svg.line(x(rank), row, edge, row, kMuted);
-    svg.text(edge + (left ? -5 : 5), row, fmt::format("{} {:.2f}", shortened(names[order[place]]), rank),
-             left ? "end" : "start");
+
+  // The better half is named on the left and the rest on the right, the outermost first so that no lines cross.
+  const Index on_the_left = (count + 1) / 2;
+  for (Index place = 0; place < count; ++place) {
+    const bool left = place < on_the_left;
+    const double y = bar_y + kRowHeight * static_cast<double>(left ? place + 1 : count - place);
+    const double edge = left ? x.from - 10 : x.to + 10;
+    const double rank = ranks[place];
+    svg.line({x(rank), kAxisY}, {x(rank), y}, kMuted);
+    svg.line({x(rank), y}, {edge, y}, kMuted);
+    svg.text({left ? edge - 5 : edge + 5, y}, fmt::format("{} {:.2f}", shortened(names[order[place]]), rank),
+             {.anchor = left ? "end" : "start"});
   }
-  return svg.finish(kChartWidth, y + kRowHeight * static_cast<double>(half + 1));
+  return svg.finish(kChartWidth, bar_y + kRowHeight * static_cast<double>(on_the_left + 1));
 }
 
 }  // namespace lupi

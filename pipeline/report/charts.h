@@ -13,15 +13,21 @@ struct IntervalRow {
   std::string label;
   double value = 0;
   std::optional<Range> interval{};
-  bool control = false;
+  bool control = false;  ///< Drawn in grey.
 };
 
+/// A row for each value: a dot, and a line across its interval.
 std::string interval_chart(const std::vector<IntervalRow>& rows, const std::string& axis);
 
 struct Curve {
   std::string label;
-  std::vector<double> x;
-  std::vector<double> y;
+  std::vector<double> x{};
+  std::vector<double> y{};
+
+  void add(double at, double value) {
+    x.push_back(at);
+    y.push_back(value);
+  }
 };
 
 struct LineOptions {
@@ -32,6 +38,15 @@ struct LineOptions {
 };
 
 std::string line_chart(const std::vector<Curve>& curves, const LineOptions& options);
+
+struct Distribution {
+  std::string label;
+  Vector values;
+};
+
+/// A smoothed histogram of each distribution, over this range of values.
+std::string density_chart(const std::vector<Distribution>& distributions, const Range& range,
+                          const std::string& axis);
 
 /// Cells coloured by value: blue above zero, orange below. Zeros are left blank.
 std::string heat_map(const Matrix& values, const Strings& rows, const Strings& columns, int decimals);

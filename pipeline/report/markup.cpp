@@ -13,8 +13,11 @@ std::string escaped(std::string_view text, const std::map<char, std::string_view
   std::string result;
   for (const char c : text) {
     const auto found = replacements.find(c);
-    result += found != replacements.end() ? std::string(found->second)
-                                          : std::string(1, static_cast<unsigned char>(c) < ' ' ? ' ' : c);
+    if (found != replacements.end()) {
+      result += found->second;
+    } else {
+      result += static_cast<unsigned char>(c) < ' ' ? ' ' : c;
+    }
   }
   return result;
 }
@@ -26,19 +29,8 @@ Strings escaped_row(Strings row, const std::map<char, std::string_view>& replace
 
 }  // namespace
 
-std::string escape_html(std::string_view text) {
+std::string escape_xml(std::string_view text) {
   return escaped(text, {{'&', "&amp;"}, {'<', "&lt;"}, {'>', "&gt;"}, {'"', "&quot;"}, {'\'', "&#39;"}});
-}
-
-std::string html_table(const std::vector<Strings>& rows, bool numeric) {
-  std::string html = fmt::format(R"(<div class="scroll"><table{}>)", numeric ? R"( class="numeric")" : "");
-  for (const Strings& row : rows) {
-    html += "<tr>";
-    for (const std::string& cell : row)
-      html += fmt::format("<{0}>{1}</{0}>", &row == rows.data() ? "th" : "td", escape_html(cell));
-    html += "</tr>\n";
-  }
-  return html + "</table></div>\n";
 }
 
 std::string markdown_table(const std::vector<Strings>& rows) {

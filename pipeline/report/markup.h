@@ -6,8 +6,7 @@ namespace lupi {
 
 // Users' text stays text in every one of these. A table's first row is its header.
 
-std::string escape_html(std::string_view text);
-std::string html_table(const std::vector<Strings>& rows, bool numeric = true);
+std::string escape_xml(std::string_view text);
 std::string markdown_table(const std::vector<Strings>& rows);
 std::string latex_table(const std::vector<Strings>& rows);
 

@@ -15,8 +15,8 @@ constexpr const char* kSummaryName = "summary.json";
 
 /// The contents of .lupi-run.json.
 struct RunRecord {
-  std::string run{};
-  std::string resolved{};
+  std::string run{};                       ///< RunIdentity::asked.
+  std::string resolved{};                  ///< RunIdentity::resolved.
   std::map<std::string, Strings> files{};  ///< The digests that each may have: two while one replaces the other.
 
   static RunRecord read(const fs::path& folder) {
@@ -31,6 +31,8 @@ struct RunRecord {
     } catch (const Json::exception&) {
       fail("{} is damaged; choose another output folder", path.string());
     }
+
+    // An edited record must not make lupi remove anything outside the folder.
     std::erase_if(record.files, [](const auto& entry) {
       return entry.first.starts_with('/') || entry.first.find("..") != std::string::npos;
     });
@@ -64,12 +66,12 @@ void check_free(const fs::path& folder, const RunRecord& record, const std::stri
 /// Renames a file to NAME.REASON-N.EXTENSION. The record never lists that name, so lupi leaves it alone from then
 /// on.
 std::string set_aside(const fs::path& file, std::string_view reason) {
-  fs::path kept;
-  for (int n = 1; kept.empty() || is_taken(kept); ++n)
-    kept =
-        file.parent_path() / fmt::format("{}.{}-{}{}", file.stem().string(), reason, n, file.extension().string());
-  fs::rename(file, kept);
-  return kept.filename();
+  for (int n = 1;; ++n) {
+    std::string name = fmt::format("{}.{}-{}{}", file.stem().string(), reason, n, file.extension().string());
+    if (is_taken(file.parent_path() / name)) continue;
+    fs::rename(file, file.parent_path() / name);
+    return name;
+  }
 }
 
 /// A hidden folder in which new files wait until all are whole. While it lives, no other process has one there.
@@ -111,6 +113,7 @@ void retire_files(const fs::path& folder, const RunRecord& old, const OutputFile
   for (const auto& [name, digests] : old.files) {
     if (is_taken(folder / name) && (!same_run || files.contains(name))) names.push_back(name);
   }
+
   // The summary goes first and comes back last, so that a folder with a summary holds a whole run.
   std::ranges::stable_partition(names, [](const std::string& name) { return name == kSummaryName; });
   for (const std::string& name : names) {
@@ -148,6 +151,7 @@ void replace_run(const fs::path& folder, const RunIdentity& run,
     between.files[name].push_back(finished.files[name][0]);
     names.push_back(name);
   }
+
   staging.write(kRunRecord, between.text());
   staging.move_out(kRunRecord);
   staging.write(kRunRecord, finished.text());

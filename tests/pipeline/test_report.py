@@ -66,6 +66,16 @@ def test_the_report_has_every_part(drawn):
     assert inspect("out")["pictures"] > 0
 
 
+def test_names_that_look_like_markup_or_templates_stay_text():
+    x, labels = blobs(0, per_class=12, gap=0)
+    write_table("t.npz", x, [f"<i>{{{{ verdict }}}}&{label}" for label in labels])
+    lupi("run", "t.npz", "--methods", "svm", "--tasks", "one-vs-one", "--repeats", 2, "-o", "out")
+    page = Path("out/report.html").read_text()
+    assert "<i>" not in page
+    for element in ("td", "b", "title"):
+        assert f"<{element}>&lt;i&gt;{{{{ verdict }}}}&amp;" in page
+
+
 @pytest.mark.parametrize("tasks", ["multiclass", "one-vs-rest"])
 def test_it_stays_readable_at_60_classes_and_15_methods(tasks):
     x, labels = blobs(0, per_class=6, classes=60, width=60, gap=4)
