@@ -12,6 +12,13 @@
 namespace lupi {
 namespace {
 
+/// What a crash can lose.
+constexpr std::chrono::seconds kFlushInterval{2};
+
+/// FAT, the coarsest file system in use, keeps times to two seconds.
+constexpr std::time_t kCoarsestFileTimeSeconds = 2;
+
+/// What shows that a file has not changed, without reading it.
 struct Stamp {
   Digest digest;
   bool settled = false;  ///< Old enough that another write would show in its times, however coarse they are.
@@ -20,6 +27,7 @@ struct Stamp {
 std::optional<Stamp> stamp_of(const fs::path& file) {
   struct stat status{};
   if (::stat(file.c_str(), &status) != 0) return std::nullopt;
+
   // The name, since inodes of different file systems can agree; not the folder, so that moving one costs nothing.
   const std::string_view name = std::string_view(file.native()).substr(file.native().rfind('/') + 1);
   const std::array<std::int64_t, 7> fields{status.st_size,
@@ -29,32 +37,54 @@ std::optional<Stamp> stamp_of(const fs::path& file) {
                                            status.st_ctim.tv_nsec,
                                            static_cast<std::int64_t>(status.st_ino),
                                            static_cast<std::int64_t>(digest_of(name).low)};
-  return Stamp{digest_of(bytes_of(fields.data(), fields.size())),
-               std::time(nullptr) - std::max(status.st_mtim.tv_sec, status.st_ctim.tv_sec) > 2};
+
+  const std::time_t age = std::time(nullptr) - std::max(status.st_mtim.tv_sec, status.st_ctim.tv_sec);
+  return Stamp{.digest = digest_of(bytes_of(fields.data(), fields.size())),
+               .settled = age > kCoarsestFileTimeSeconds};
+}
+
+/// Reads a file whole. Its digest is remembered only if the stamp will show any later change.
+FileDigest hash_and_remember(const fs::path& file, Store& store) {
+  const Stamp before = stamp_of(file).value_or(Stamp());
+  FileDigest digest{.content = {}, .stamp = before.digest, .problem = ""};
+  try {
+    digest.content = digest_of_file(file);
+  } catch (const Error& error) {
+    digest.problem = error.what();
+    return digest;
+  }
+
+  if (before.settled && stamp_of_file(file) == before.digest)
+    store.put(before.digest, std::string(bytes_of(&digest.content, 1)));
+  return digest;
 }
 
 }  // namespace
 
 fs::path cache_folder(const fs::path& given) {
   if (!given.empty()) return given;
-  const std::string set = environment("LUPI_CACHE");
-  return set.empty() ? user_cache_folder() / "lupi" : fs::path(set);
+  const std::string variable = environment("LUPI_CACHE");
+  return variable.empty() ? user_cache_folder() / "lupi" : fs::path(variable);
 }
 
 Cache::Cache(fs::path root)
-    : root_(std::move(root)), flusher_([this](const std::stop_token& stop) {
-        std::mutex idle;
-        std::condition_variable_any never;
-        std::unique_lock lock(idle);
-        for (bool stopping = false; !stopping;) {
-          stopping = never.wait_for(lock, stop, std::chrono::seconds(2), [&] { return stop.stop_requested(); });
-          try {
-            flush();
-          } catch (const std::exception&) {  // The store reports it to its next caller.
-            continue;
-          }
-        }
-      }) {}
+    : root_(std::move(root)), flusher_([this](const std::stop_token& stop) { flush_until(stop); }) {}
+
+void Cache::flush_until(const std::stop_token& stop) {
+  // Nothing notifies this: waiting on it is a sleep that a stop request cuts short.
+  std::condition_variable_any sleeper;
+  std::mutex unshared;
+  std::unique_lock lock(unshared);
+
+  for (bool stopping = false; !stopping;) {
+    stopping = sleeper.wait_for(lock, stop, kFlushInterval, [&] { return stop.stop_requested(); });
+    try {
+      flush();
+    } catch (const std::exception&) {  // The store reports it to its next caller.
+      continue;
+    }
+  }
+}
 
 bool Cache::is_writable(const fs::path& root) {
   std::error_code failed;
@@ -63,10 +93,12 @@ bool Cache::is_writable(const fs::path& root) {
 }
 
 Store& Cache::store(const std::string& identity) {
-  const std::string name =
-      fmt::format("{}-{:016x}", identity.substr(0, identity.find(' ')), digest_of(identity).low);
+  const std::string first_word = identity.substr(0, identity.find(' '));
+  const std::string name = fmt::format("{}-{:016x}", first_word, digest_of(identity).low);
+  const fs::path folder = root_.empty() ? fs::path() : root_ / name;
+
   const std::scoped_lock lock(mutex_);
-  return stores_.try_emplace(identity, root_.empty() ? fs::path() : root_ / name, identity).first->second;
+  return stores_.try_emplace(identity, folder, identity).first->second;
 }
 
 void Cache::flush() {
@@ -88,20 +120,11 @@ std::vector<FileDigest> digest_files(const std::vector<const fs::path*>& files, 
     known[i] = value.size() == sizeof(Digest);
     if (known[i]) std::memcpy(&digests[i].content, value.data(), sizeof(Digest));
   });
+
   const Indices unknown = indices_where(std::ssize(files), [&](int i) { return !known[i]; });
   const auto progress = observer.begin("hash", unknown.size());
   parallel_for(unknown.size(), [&](std::size_t u) {
-    const fs::path& file = *files[unknown[u]];
-    FileDigest& digest = digests[unknown[u]];
-    const Stamp before = stamp_of(file).value_or(Stamp());
-    try {
-      digest = {digest_of_file(file), before.digest, ""};
-    } catch (const Error& error) {
-      digest.problem = error.what();
-    }
-    if (digest.problem.empty() && before.settled && stamp_of_file(file) == before.digest) {
-      store.put(before.digest, std::string(bytes_of(&digest.content, 1)));
-    }
+    digests[unknown[u]] = hash_and_remember(*files[unknown[u]], store);
     progress->advance(1);
   });
   return digests;

@@ -26,10 +26,13 @@ class Cache {
   void flush();
 
  private:
+  /// Flushes at intervals, and once more when asked to stop.
+  void flush_until(const std::stop_token& stop);
+
   fs::path root_;
   std::mutex mutex_;
   std::map<std::string, Store> stores_;
-  std::jthread flusher_;
+  std::jthread flusher_;  ///< Last, so that it stops before the stores are destroyed.
 };
 
 struct FileDigest {

@@ -30,10 +30,11 @@ std::uint64_t size_or_zero(const fs::path& file) {
 std::string damage_of(const fs::path& path) {
   try {
     const Shard shard(path);
-    std::size_t bad = shard.keys().size();
-    shard.read_all([&](std::size_t, std::string_view) { --bad; });
-    return bad == 0 ? ""
-                    : fmt::format("{} is damaged: {} with a wrong checksum", path.string(), counted(bad, "value"));
+    std::size_t intact = 0;
+    shard.read_all([&](std::size_t, std::string_view) { ++intact; });
+    const std::size_t damaged = shard.keys().size() - intact;
+    if (damaged == 0) return "";
+    return fmt::format("{} is damaged: {} with a wrong checksum", path.string(), counted(damaged, "value"));
   } catch (const Error& error) {
     return fs::exists(path) ? error.what() : "";
   }
@@ -42,9 +43,27 @@ std::string damage_of(const fs::path& path) {
 double age_in_days(const fs::path& file) {
   std::error_code gone;
   const fs::file_time_type written = fs::last_write_time(file, gone);
-  return gone ? 0
-              : std::chrono::duration<double, std::chrono::days::period>(fs::file_time_type::clock::now() - written)
-                    .count();
+  if (gone) return 0;
+  using Days = std::chrono::duration<double, std::chrono::days::period>;
+  return Days(fs::file_time_type::clock::now() - written).count();
+}
+
+/// The shards of a store that the options select, and the temporary files that killed processes left there.
+std::vector<fs::path> files_to_clean(const fs::path& folder, const CleanOptions& options) {
+  constexpr double kAbandonedAfterDays = 1.0 / 24;  // A younger temporary file may still have its writer.
+  std::vector<fs::path> files;
+  for (const fs::path& shard : shards_in(folder)) {
+    if (options.older_than_days > 0 && age_in_days(shard) < options.older_than_days) continue;
+    if (options.only_damaged && damage_of(shard).empty()) continue;
+    files.push_back(shard);
+  }
+
+  std::error_code gone;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, gone)) {
+    if (entry.path().extension() == OutputFile::kTemporarySuffix && age_in_days(entry.path()) > kAbandonedAfterDays)
+      files.push_back(entry.path());
+  }
+  return files;
 }
 
 }  // namespace
@@ -65,10 +84,11 @@ std::string list_cache(const fs::path& root) {
         continue;
       }
     }
+
     rows.push_back({folder.filename(), std::to_string(entries),
                     fmt::format("{:.1f}", static_cast<double>(bytes) / 1e6), identity});
   }
-  return rows.size() > 1 ? aligned(rows, true) : "";
+  return rows.size() > 1 ? aligned(rows, /*all_left=*/true) : "";
 }
 
 Strings verify_cache(const fs::path& root, std::size_t& intact) {
@@ -76,35 +96,30 @@ Strings verify_cache(const fs::path& root, std::size_t& intact) {
   for (const fs::path& folder : store_folders(root)) {
     for (const fs::path& path : shards_in(folder)) {
       const std::string damage = damage_of(path);
-      if (!damage.empty()) problems.push_back(damage);
-      intact += damage.empty() ? 1 : 0;
+      if (damage.empty()) {
+        ++intact;
+      } else {
+        problems.push_back(damage);
+      }
     }
   }
   return problems;
 }
 
-std::pair<std::vector<fs::path>, std::uint64_t> clean_cache(const fs::path& root, const CleanOptions& options) {
-  std::vector<fs::path> removed;
-  std::uint64_t bytes = 0;
+CleanedFiles clean_cache(const fs::path& root, const CleanOptions& options) {
+  CleanedFiles cleaned;
   for (const fs::path& folder : store_folders(root)) {
     if (!folder.filename().string().starts_with(options.store)) continue;
-    std::vector<fs::path> files = shards_in(folder);
-    std::erase_if(files, [&](const fs::path& path) {
-      return (options.older_than_days > 0 && age_in_days(path) < options.older_than_days) ||
-             (options.only_damaged && damage_of(path).empty());
-    });
-    std::error_code gone;
-    for (const fs::directory_entry& entry : fs::directory_iterator(folder, gone)) {
-      if (entry.path().extension() == OutputFile::kTemporarySuffix && age_in_days(entry.path()) > 1.0 / 24)
-        files.push_back(entry.path());
+    for (const fs::path& file : files_to_clean(folder, options)) {
+      cleaned.files.push_back(file);
+      cleaned.bytes += size_or_zero(file);
+      if (!options.dry_run) fs::remove(file);
     }
-    for (const fs::path& file : files) {
-      bytes += size_or_zero(file);
-      if (options.dry_run || fs::remove(file)) removed.push_back(file);
-    }
-    if (!options.dry_run && fs::is_directory(folder, gone)) fs::remove(folder, gone);  // Only if it is empty.
+
+    std::error_code not_empty;
+    if (!options.dry_run && fs::is_directory(folder, not_empty)) fs::remove(folder, not_empty);
   }
-  return {removed, bytes};
+  return cleaned;
 }
 
 }  // namespace lupi

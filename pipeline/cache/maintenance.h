@@ -18,8 +18,12 @@ struct CleanOptions {
   bool dry_run = false;
 };
 
-/// Removes shards, and temporary files that nothing has written to for an hour. Returns them, with their total
-/// size.
-std::pair<std::vector<fs::path>, std::uint64_t> clean_cache(const fs::path& root, const CleanOptions& options);
+struct CleanedFiles {
+  std::vector<fs::path> files;
+  std::uint64_t bytes = 0;
+};
+
+/// Removes shards, and temporary files that nothing has written to for an hour.
+CleanedFiles clean_cache(const fs::path& root, const CleanOptions& options);
 
 }  // namespace lupi

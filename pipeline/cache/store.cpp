@@ -6,42 +6,80 @@
 namespace lupi {
 namespace {
 
-constexpr std::size_t kMostHeldBytes = 16U << 20U;
+constexpr std::size_t kMostHeldBytes = 16U << 20U;  // Beyond it, `put` flushes without waiting for the timer.
 constexpr std::size_t kShardsPerMerge = 8;
-constexpr std::uint64_t kLargestMerged = 4U << 20U;
+constexpr std::uint64_t kLargestMerged = 4U << 20U;  // Larger shards are few, and not worth rewriting.
 
-/// The keys still wanted, each with its place in the request, sorted.
-using Wanted = std::vector<std::pair<Digest, std::size_t>>;
+// Other processes merge and clean while this one reads and writes, so both are tried a few times.
+constexpr int kMostListings = 5;
+constexpr int kMostWriteAttempts = 4;
 
-void read_shard(const Shard& shard, Wanted& wanted,
-                const std::function<void(std::size_t, std::string_view)>& found) {
-  std::vector<std::size_t> positions;
-  std::vector<std::size_t> firsts;
-  const std::vector<Digest>& keys = shard.keys();
-  // Both lists are sorted, so each in turn gallops to the other's next key.
-  const auto advance = [](auto from, auto end, const auto& is_before) {
-    std::ptrdiff_t step = 1;
-    for (; step < end - from && is_before(from[step]); step *= 2) from += step;
-    return std::partition_point(from, from + std::min(step + 1, end - from), is_before);
-  };
+/// One key of a request.
+struct KeyLookup {
+  Digest key;
+  std::size_t place = 0;  ///< In the request.
+  bool found = false;
+};
+
+/// As std::partition_point, but by exponential search, which is quick when the answer is near the start.
+template <typename Iterator, typename Predicate>
+Iterator gallop(Iterator from, Iterator end, const Predicate& is_before) {
+  std::ptrdiff_t step = 1;
+  while (step < end - from && is_before(from[step])) {
+    from += step;
+    step *= 2;
+  }
+  return std::partition_point(from, from + std::min(step + 1, end - from), is_before);
+}
+
+/// The keys that a shard and a request share.
+struct SharedKeys {
+  std::vector<std::size_t> positions;      ///< In the shard, ascending.
+  std::vector<std::size_t> first_lookups;  ///< For each, the first lookup of that key.
+};
+
+/// Both lists are sorted, so each in turn gallops to the other's next key.
+SharedKeys shared_keys(const std::vector<Digest>& keys, const std::vector<KeyLookup>& lookups) {
+  SharedKeys shared;
   auto key = keys.begin();
-  for (auto want = wanted.begin(); want != wanted.end() && key != keys.end();) {
-    if (*key < want->first) {
-      key = advance(key, keys.end(), [&](const Digest& one) { return one < want->first; });
-    } else if (want->first < *key) {
-      want = advance(want, wanted.end(), [&](const auto& one) { return one.first < *key; });
+  auto lookup = lookups.begin();
+  while (key != keys.end() && lookup != lookups.end()) {
+    if (*key < lookup->key) {
+      key = gallop(key, keys.end(), [&](const Digest& one) { return one < lookup->key; });
+    } else if (lookup->key < *key) {
+      lookup = gallop(lookup, lookups.end(), [&](const KeyLookup& one) { return one.key < *key; });
     } else {
-      positions.push_back(key++ - keys.begin());
-      firsts.push_back(want - wanted.begin());
+      shared.positions.push_back(key - keys.begin());
+      shared.first_lookups.push_back(lookup - lookups.begin());
+      ++key;
     }
   }
-  std::size_t next = 0;
-  shard.read(positions, [&](std::size_t position, std::string_view value) {
-    while (positions[next] != position) ++next;
-    for (std::size_t i = firsts[next]; i < wanted.size() && wanted[i].first == keys[position]; ++i) {
-      if (wanted[i].second != SIZE_MAX) found(std::exchange(wanted[i].second, SIZE_MAX), value);
+  return shared;
+}
+
+/// Answers those of the lookups, which are sorted by key, that are still open and that the shard holds.
+void read_shard(const Shard& shard, std::vector<KeyLookup>& lookups,
+                const std::function<void(std::size_t, std::string_view)>& found) {
+  const SharedKeys shared = shared_keys(shard.keys(), lookups);
+  std::size_t match = 0;
+  shard.read(shared.positions, [&](std::size_t position, std::string_view value) {
+    while (shared.positions[match] != position) ++match;  // The shard skips damaged values.
+
+    // A request may hold one key several times.
+    for (KeyLookup& lookup : std::span(lookups).subspan(shared.first_lookups[match])) {
+      if (lookup.key != shard.keys()[position]) break;
+      if (lookup.found) continue;
+      lookup.found = true;
+      found(lookup.place, value);
     }
   });
+}
+
+/// Shards under 64 kB are of tier 0, and each further tier holds sizes eight times as large: what a merge makes.
+int size_tier(std::uint64_t bytes) {
+  constexpr unsigned kBitsOfSizeUnit = 14;
+  constexpr int kBitsPerTier = 3;
+  return std::bit_width(bytes >> kBitsOfSizeUnit) / kBitsPerTier;
 }
 
 }  // namespace
@@ -51,23 +89,26 @@ Store::Store(fs::path folder, std::string identity) : folder_(std::move(folder))
 void Store::read(const std::vector<Digest>& keys, const std::function<void(std::size_t, std::string_view)>& found) {
   if (folder_.empty() || keys.empty()) return;
   flush();
-  Wanted wanted(keys.size());
-  for (std::size_t i = 0; i < keys.size(); ++i) wanted[i] = {keys[i], i};
-  std::ranges::sort(wanted);
+
+  std::vector<KeyLookup> lookups(keys.size());
+  for (std::size_t i = 0; i < keys.size(); ++i) lookups[i] = {.key = keys[i], .place = i};
+  std::ranges::sort(lookups, {}, [](const KeyLookup& one) { return std::tie(one.key, one.place); });
 
   // A shard that is gone has been merged into one that was published first, so listing again finds its values.
   std::set<fs::path> tried;
-  for (int listing = 0, gone = 1; listing < 5 && gone > 0; ++listing) {
-    gone = 0;
+  for (int listing = 0; listing < kMostListings; ++listing) {
+    bool some_are_gone = false;
     for (const fs::path& path : shards_in(folder_)) {
-      if (!tried.insert(path).second) continue;
+      if (tried.contains(path)) continue;
+      tried.insert(path);
       try {
-        read_shard(Shard(path), wanted, found);
+        read_shard(Shard(path), lookups, found);
       } catch (const Error&) {
         std::error_code ignored;
-        gone += fs::exists(path, ignored) ? 0 : 1;
+        if (!fs::exists(path, ignored)) some_are_gone = true;
       }
     }
+    if (!some_are_gone) return;
   }
 }
 
@@ -79,22 +120,24 @@ std::optional<std::string> Store::get(const Digest& key) {
 
 void Store::put(const Digest& key, std::string value) {
   if (folder_.empty()) return;
-  std::unique_lock lock(holding_);
+  std::unique_lock lock(held_mutex_);
   if (failure_) std::rethrow_exception(failure_);
   held_bytes_ += value.size();
   held_[key] = std::move(value);
   if (held_bytes_ < kMostHeldBytes) return;
+
   lock.unlock();
   flush();
 }
 
 void Store::flush() {
-  const std::scoped_lock writing(writing_);
-  std::unique_lock lock(holding_);
+  const std::scoped_lock writing(flush_mutex_);
+  std::unique_lock lock(held_mutex_);
   if (failure_) std::rethrow_exception(failure_);
   const std::map<Digest, std::string> entries = std::exchange(held_, {});
   held_bytes_ = 0;
   lock.unlock();
+
   if (entries.empty()) return;
   try {
     publish(entries);
@@ -115,38 +158,44 @@ fs::path Store::publish(const std::map<Digest, std::string>& entries) const {
       write_file(path, bytes);
       return path;
     } catch (const Error&) {  // `cache clean` may have removed the empty folder in between.
-      if (attempt == 4) throw;
+      if (attempt == kMostWriteAttempts) throw;
     }
   }
 }
 
 // Shards merge only with others of about their size, so that a value is rewritten a logarithmic number of times.
 void Store::merge_small_shards() const {
-  std::map<int, std::vector<fs::path>> by_size;
+  std::map<int, std::vector<fs::path>> by_tier;
   for (const fs::path& path : shards_in(folder_)) {
     std::error_code gone;
     const std::uint64_t size = fs::file_size(path, gone);
-    if (!gone && size < kLargestMerged) by_size[(64 - std::countl_zero(size >> 14U)) / 3].push_back(path);
+    if (!gone && size < kLargestMerged) by_tier[size_tier(size)].push_back(path);
   }
-  for (auto& [size, paths] : by_size) {
-    if (paths.size() < kShardsPerMerge) continue;
-    paths.resize(kShardsPerMerge);
-    std::map<Digest, std::string> entries;
-    std::erase_if(paths, [&](const fs::path& path) {
-      try {
-        const Shard shard(path);
-        shard.read_all([&](std::size_t i, std::string_view value) { entries.try_emplace(shard.keys()[i], value); });
-        return false;
-      } catch (const Error&) {  // Gone, damaged or of a newer format: not ours to remove.
-        return true;
-      }
-    });
-    if (paths.size() < 2) continue;
-    const fs::path merged = publish(entries);
-    for (const fs::path& path : paths) {
-      std::error_code ignored;
-      if (path != merged) fs::remove(path, ignored);
+
+  for (const auto& [tier, paths] : by_tier) {
+    if (paths.size() >= kShardsPerMerge) merge(std::span(paths).first(kShardsPerMerge));
+  }
+}
+
+void Store::merge(std::span<const fs::path> paths) const {
+  std::map<Digest, std::string> entries;
+  std::vector<fs::path> readable;
+  for (const fs::path& path : paths) {
+    try {
+      const Shard shard(path);
+      shard.read_all([&](std::size_t i, std::string_view value) { entries.try_emplace(shard.keys()[i], value); });
+      readable.push_back(path);
+    } catch (const Error&) {  // Gone, damaged or of a newer format: not ours to remove.
+      continue;
     }
+  }
+  if (readable.size() < 2) return;
+
+  // A shard is named by its content, so the merged one may be one of its parts.
+  const fs::path merged = publish(entries);
+  for (const fs::path& path : readable) {
+    std::error_code ignored;
+    if (path != merged) fs::remove(path, ignored);
   }
 }
 

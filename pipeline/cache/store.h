@@ -2,6 +2,7 @@
 
 #include <mutex>
 #include <optional>
+#include <span>
 
 #include "pipeline/cache/shard.h"
 
@@ -25,13 +26,15 @@ class Store {
   void flush();
 
  private:
+  /// Writes a new shard, and returns its path.
   fs::path publish(const std::map<Digest, std::string>& entries) const;
   void merge_small_shards() const;
+  void merge(std::span<const fs::path> paths) const;
 
   fs::path folder_;
   std::string identity_;
-  std::mutex writing_;
-  std::mutex holding_;
+  std::mutex flush_mutex_;  ///< Held for a whole flush, so that one returns only when earlier ones are on disk.
+  std::mutex held_mutex_;   ///< Guards the members below. Never held while writing, so that `put` need not wait.
   std::map<Digest, std::string> held_;
   std::size_t held_bytes_ = 0;
   std::exception_ptr failure_;
