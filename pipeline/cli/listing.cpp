@@ -14,6 +14,7 @@ std::string with_options(const Entries& entries) {
   Strings explained;
   for (const auto& entry : entries) {
     rows.push_back({entry.name, entry.help});
+
     Strings repeated;
     for (const Option& option : entry.options) {
       const std::string key = option.name + option.fallback + option.help;
@@ -27,7 +28,7 @@ std::string with_options(const Entries& entries) {
     }
     if (!repeated.empty()) rows.push_back({"    as above:", join(repeated)});
   }
-  return aligned(rows, true);
+  return aligned(rows, /*all_left=*/true);
 }
 
 }  // namespace
@@ -36,9 +37,10 @@ std::string listing(const std::string& topic) {
   if (topic == "features") return with_options(extractor_types());
   if (topic == "methods") return with_options(methods());
   if (topic != "protocols") fail_unknown("list", topic, {"features", "methods", "protocols"});
+
   std::vector<Strings> rows;
   for (const Protocol& protocol : protocols()) rows.push_back({std::string(protocol.name), protocol.summary()});
-  return aligned(rows, true);
+  return aligned(rows, /*all_left=*/true);
 }
 
 }  // namespace lupi

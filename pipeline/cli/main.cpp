@@ -20,15 +20,32 @@ std::string version_text() {
   return join(lines, "\n");
 }
 
+/// CLI11 is told to let unknown arguments through, so that the error can suggest the nearest flag.
+void refuse_unknown_arguments(const CLI::App& command) {
+  Strings flags;
+  for (const CLI::Option* const option : command.get_options()) flags.push_back(option->get_name());
+
+  const Strings unknown = command.remaining();
+  for (const std::string& argument : unknown) {
+    if (argument.starts_with('-')) fail_unknown("option", split(argument, '=')[0], flags);
+  }
+  if (!unknown.empty()) fail<UsageError>("unexpected argument '{}'", unknown[0]);
+}
+
 int run_command_line(int argc, char** argv) {
   CLI::App app("Learning with privileged information in vision", "lupi");
   app.set_version_flag("--version", version_text);
   app.require_subcommand(1);
+
   const std::vector<Command> all = commands();
   std::map<std::string, Action> actions;
-  for (const Command& command : all)
-    actions[command.name] = command.declare(*app.add_subcommand(command.name, command.help)->allow_extras());
-  if (argc > 1 && argv[1][0] != '-') find_named(all, argv[1], "command");
+  for (const Command& command : all) {
+    CLI::App& subcommand = *app.add_subcommand(command.name, command.help);
+    subcommand.allow_extras();
+    actions[command.name] = command.declare(subcommand);
+  }
+
+  if (argc > 1 && argv[1][0] != '-') find_named(all, argv[1], "command");  // Throws, with the nearest name.
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& done) {
@@ -37,13 +54,9 @@ int run_command_line(int argc, char** argv) {
     if (argc == 1) fmt::print(stderr, "{}", app.help());
     fail<UsageError>("{}", error.what());
   }
+
   const CLI::App& chosen = *app.get_subcommands()[0];
-  for (const std::string& extra : chosen.remaining()) {
-    Strings flags;
-    for (const CLI::Option* const option : chosen.get_options()) flags.push_back(option->get_name());
-    if (extra.starts_with('-')) fail_unknown("option", split(extra, '=')[0], flags);
-  }
-  if (!chosen.remaining().empty()) fail<UsageError>("unexpected argument '{}'", chosen.remaining()[0]);
+  refuse_unknown_arguments(chosen);
   actions[chosen.get_name()]();
   if (std::fflush(stdout) != 0) fail("cannot write to standard output");
   return 0;
@@ -57,7 +70,10 @@ int main(int argc, char** argv) {
   mallopt(M_MMAP_THRESHOLD, 32 << 20);
   mallopt(M_TRIM_THRESHOLD, 128 << 20);
   mallopt(M_TOP_PAD, 16 << 20);
+
+  // A limit on the size of files then makes a write fail with a message, and does not end the process.
   std::signal(SIGXFSZ, SIG_IGN);
+
   try {
     lupi::prepare_vision_libraries();
     return lupi::run_command_line(argc, argv);

@@ -1,6 +1,7 @@
 #include "pipeline/cli/sbatch_options.h"
 
 #include <array>
+#include <cstring>
 
 namespace lupi {
 namespace {
@@ -53,9 +54,11 @@ std::vector<SbatchOption> sbatch_options_in(const Strings& words) {
       options.back().words.push_back(word);
       continue;
     }
+
     const bool is_long = word.starts_with("--");
-    const std::size_t name_size = is_long ? word.find('=') : 2;
-    const std::string value = name_size < word.size() ? word.substr(name_size + (is_long ? 1 : 0)) : "";
+    const std::size_t name_size = std::min(is_long ? word.find('=') : 2, word.size());
+    const std::size_t value_start = is_long ? name_size + 1 : name_size;
+    const std::string value = word.substr(std::min(value_start, word.size()));
     options.push_back({.name = word.substr(0, name_size), .value = value, .words = {word}});
   }
   return options;
@@ -77,7 +80,8 @@ std::string array_throttle(const std::string& array, int tasks) {
 std::string resources_without_gpus(const std::string& list) {
   Strings resources = split(list, ',');
   std::erase_if(resources, [](std::string_view resource) {
-    if (resource.starts_with("gres/") || resource.starts_with("gres:")) resource.remove_prefix(5);
+    if (resource.starts_with("gres/") || resource.starts_with("gres:"))
+      resource.remove_prefix(std::strlen("gres/"));
     return resource.starts_with("gpu") || resource.starts_with("mps") || resource.starts_with("shard");
   });
   return join(resources, ",");

@@ -32,11 +32,13 @@ class SlurmCommand {
     posix_spawn_file_actions_init(&files);
     posix_spawn_file_actions_adddup2(&files, ends[1], STDOUT_FILENO);
     posix_spawn_file_actions_adddup2(&files, ends[1], STDERR_FILENO);
+
     // The child gets no blocked signals, and a process group of its own: Ctrl-C must not end an sbatch that has
     // submitted a job and not yet said which.
     posix_spawnattr_t attributes;
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETPGROUP);
+
     const int error = posix_spawnp(&process_, arguments[0], &files, &attributes, arguments.data(), environ);
     posix_spawn_file_actions_destroy(&files);
     posix_spawnattr_destroy(&attributes);
@@ -161,6 +163,20 @@ Strings unfinished_tasks(const std::set<std::uint64_t>& tasks, const fs::path& f
   return unfinished;
 }
 
+Strings sbatch_command(const std::string& stage, const fs::path& folder, const std::set<std::uint64_t>& tasks,
+                       int threads, const SbatchRequest& request) {
+  Strings words{"sbatch", "--wait", "--parsable", "--output=%a.log"};
+  words.push_back("--job-name=lupi-" + stage);
+  words.push_back("--chdir=" + folder.string());
+  words.push_back(fmt::format("--array={}{}", fmt::join(tasks, ","), request.throttle));
+  if (!request.sets_cpus) words.push_back(fmt::format("--cpus-per-task={}", threads));
+
+  // Of two options with one name sbatch takes the later, so the user's come last.
+  words.insert(words.end(), request.words.begin(), request.words.end());
+  words.insert(words.end(), {folder / "job.sh", fs::read_symlink("/proc/self/exe"), folder});
+  return words;
+}
+
 void say_last_words(const std::string& task, const fs::path& folder) {
   const fs::path log = folder / (task + ".log");
   if (!fs::exists(log)) return;
@@ -180,6 +196,8 @@ void run_job_array(const SlurmOptions& slurm, const std::string& command, Experi
   cache.flush();
   const fs::path root = fs::absolute(cache.root());
   const fs::path folder = root / fmt::format("slurm-{:08x}", std::random_device()());
+
+  // The tasks only fill the cache, each with the threads that Slurm gives it.
   experiment.run.output.clear();
   experiment.run.export_file.clear();
   experiment.run.threads.reset();
@@ -188,15 +206,7 @@ void run_job_array(const SlurmOptions& slurm, const std::string& command, Experi
   write_file(folder / "experiment.toml", to_toml(experiment));
   write_file(folder / "job.sh", job_script(command, slurm.tasks));
 
-  // Of two options with one name sbatch takes the later, so the user's come last.
-  Strings words{
-      "sbatch",         "--wait", "--parsable", "--job-name=lupi-" + command, "--chdir=" + folder.string(),
-      "--output=%a.log"};
-  words.push_back(fmt::format("--array={}{}", fmt::join(tasks, ","), request.throttle));
-  if (!request.sets_cpus) words.push_back(fmt::format("--cpus-per-task={}", threads));
-  words.insert(words.end(), request.words.begin(), request.words.end());
-  words.insert(words.end(), {folder / "job.sh", fs::read_symlink("/proc/self/exe"), folder});
-
+  const Strings words = sbatch_command(command, folder, tasks, threads, request);
   Console().say("{}: waiting for {} of {} Slurm tasks; their logs are in {}", command, tasks.size(), slurm.tasks,
                 folder.string());
   const Submission submission = submit_and_wait(words);

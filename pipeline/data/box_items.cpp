@@ -46,11 +46,13 @@ void add_box_items(Source& source, TreeFiles& files) {
                                     fmt::format("no image named {} beside it", stem_of(id_of(named))));
         continue;
       }
+
       Input input{.region = boxes.region};
       if (picture) input.files = {pictures[*picture]};
       source.items.push_back({.id = id_of(named), .label = join(boxes.classes, ";"), .inputs = {input}});
     }
   };
+
   for (const std::string& file : box_files) {
     const std::string problem = problem_of([&] { add_items_of(file); });
     if (!problem.empty() && box_files.size() == 1) throw Error(problem);

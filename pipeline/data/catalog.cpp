@@ -32,32 +32,44 @@ Strings choose_classes(Strings classes, const DataOptions& data, int seed) {
   return classes;
 }
 
+/// Keeps the items of the chosen classes, and those without a label.
 void select_main_items(Catalog& catalog) {
   Source& main = catalog.sources[0];
   const Indices labels = catalog.labels_of(main);
   for (std::size_t i = 0; i < labels.size(); ++i) {
     Item& item = main.items[i];
-    item.wanted = item.wanted && (item.label.empty() || labels[i] != kUnlabelled);
+    const bool of_another_class = !item.label.empty() && labels[i] == kUnlabelled;
+    if (of_another_class) item.wanted = false;
   }
 }
 
+/// A twin is wanted if any of its main items is, and is a test item if any of them is.
 void select_twins(const Source& main, Source& twins, const std::vector<Indices>& twins_of) {
-  for (Item& twin : twins.items) twin.wanted = twin.test = false;
+  for (Item& twin : twins.items) {
+    twin.wanted = false;
+    twin.test = false;
+  }
+
   std::size_t wanted = 0;
   std::size_t paired = 0;
   for (std::size_t i = 0; i < twins_of.size(); ++i) {
-    wanted += main.items[i].wanted ? 1 : 0;
-    paired += main.items[i].wanted && !twins_of[i].empty() ? 1 : 0;
+    const Item& item = main.items[i];
+    if (item.wanted) ++wanted;
+    if (item.wanted && !twins_of[i].empty()) ++paired;
     for (const int t : twins_of[i]) {
-      twins.items[t].wanted = twins.items[t].wanted || main.items[i].wanted;
-      twins.items[t].test = twins.items[t].test || main.items[i].test;
+      if (item.wanted) twins.items[t].wanted = true;
+      if (item.test) twins.items[t].test = true;
     }
   }
+
   if (paired == 0) fail("no item of the chosen classes has a twin in {}", twins.spec.path.string());
-  twins.notes.push_back(fmt::format("pairs with {} of {} ({:.0f}%)", paired, counted(wanted, "main item"),
-                                    std::floor(100.0 * static_cast<double>(paired) / static_cast<double>(wanted))));
+  // Rounded down, so that 100% means all.
+  const double percent = std::floor(100.0 * static_cast<double>(paired) / static_cast<double>(wanted));
+  twins.notes.push_back(
+      fmt::format("pairs with {} of {} ({:.0f}%)", paired, counted(wanted, "main item"), percent));
 }
 
+/// Keeps the items of an unpaired source that are of the chosen classes. None of them is tested on.
 void select_by_class(const Catalog& catalog, Source& source) {
   const Indices labels = catalog.labels_of(source);
   std::set<std::string> others;
@@ -66,16 +78,41 @@ void select_by_class(const Catalog& catalog, Source& source) {
     source.items[i].test = false;
     if (labels[i] == kUnlabelled && !source.items[i].label.empty()) others.insert(source.items[i].label);
   }
+
   const Vector counts = class_counts(labels, static_cast<int>(catalog.classes.size()));
   if (counts.sum() == 0) {
     fail("{} has none of the main source's classes ({}); it has {}", source.spec.path.string(),
          some_of(catalog.classes), others.empty() ? "no labels" : some_of({others.begin(), others.end()}));
   }
+
+  constexpr std::size_t kMissingClassesNamed = 12;
   const Strings missing =
       take(catalog.classes, indices_where(counts.size(), [&](int c) { return counts[c] == 0; }));
   if (!missing.empty())
-    source.notes.push_back("lacks these classes, which learn from the main view alone: " + some_of(missing, 12));
+    source.notes.push_back("lacks these classes, which learn from the main view alone: " +
+                           some_of(missing, kMissingClassesNamed));
   if (!others.empty()) source.notes.push_back("other classes left out: " + some_of({others.begin(), others.end()}));
+}
+
+/// Fits a source to the main one: by twins if it is paired, and otherwise by class.
+void add_privileged_source(Catalog& catalog, Source source, const Strings& main_classes) {
+  Source& main = catalog.sources[0];
+  source.recipe = choose_recipe(source, main.recipe);
+  if (source.table.by_class) source.spec.role = Role::unpaired;
+  match_classes(source, main_classes);
+
+  std::vector<Indices> twins_of;
+  if (source.spec.role == Role::paired) {
+    twins_of = pair_items(main, source);
+    select_twins(main, source, twins_of);
+  } else {
+    check_labels(source);
+    align_unpaired(main, source);
+    select_by_class(catalog, source);
+  }
+
+  catalog.sources.push_back(std::move(source));
+  catalog.twins_of.push_back(std::move(twins_of));
 }
 
 void check_attribute_tables(const Catalog& catalog) {
@@ -92,6 +129,7 @@ void check_attribute_tables(const Catalog& catalog) {
 Indices Catalog::labels_of(const Source& source) const {
   std::unordered_map<std::string_view, int> numbers;
   for (int c = 0; c < std::ssize(classes); ++c) numbers[classes[c]] = c;
+
   Indices labels;
   for (const Item& item : source.items) {
     const auto found = numbers.find(item.label);
@@ -104,7 +142,8 @@ Catalog scan(const DataOptions& data, int seed, Cache& cache, Observer& observer
   ScanOptions options{
       .label = data.label_pattern, .group = data.group_pattern, .classes_named = !data.classes.empty()};
   Catalog catalog;
-  catalog.sources.reserve(1 + data.privileged.size());
+  catalog.sources.reserve(1 + data.privileged.size());  // So that `main` stays valid.
+  catalog.twins_of.emplace_back();
   Source& main = catalog.sources.emplace_back(scan_source(data.main, options));
   if (!data.test.empty()) append_test_set(main, data.test, options);
   main.recipe = choose_recipe(main, {});
@@ -115,22 +154,10 @@ Catalog scan(const DataOptions& data, int seed, Cache& cache, Observer& observer
   select_main_items(catalog);
   check_test_set(main, all_classes, catalog.classes);
 
-  catalog.twins_of.resize(1 + data.privileged.size());
   for (const SourceSpec& spec : data.privileged) {
+    // A paired folder gives its boxes, unless it is the main folder again, to be read with another recipe.
     options.boxes_if_present = spec.role == Role::paired && (spec.path != main.spec.path || spec.features.empty());
-    Source& source = catalog.sources.emplace_back(scan_source(spec, options));
-    source.recipe = choose_recipe(source, main.recipe);
-    if (source.table.by_class) source.spec.role = Role::unpaired;
-    match_classes(source, all_classes);
-    if (source.spec.role == Role::paired) {
-      std::vector<Indices>& twins_of = catalog.twins_of[catalog.sources.size() - 1];
-      twins_of = pair_items(main, source);
-      select_twins(main, source, twins_of);
-    } else {
-      check_labels(source);
-      align_unpaired(main, source);
-      select_by_class(catalog, source);
-    }
+    add_privileged_source(catalog, scan_source(spec, options), all_classes);
   }
   check_attribute_tables(catalog);
 

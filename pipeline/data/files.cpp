@@ -29,45 +29,67 @@ bool is_notice(std::string_view name) {
          !contains(std::array{FileType::image, FileType::video, FileType::mesh}, file_type_by_name(key));
 }
 
+/// What one folder holds, by paths from the root. Those of folders end in a slash.
+struct FolderEntries {
+  Strings files;
+  Strings folders;
+  Strings linked_folders;
+};
+
+FolderEntries read_entries(DIR* listing, const fs::path& root, const std::string& folder) {
+  const fs::path path = root / folder;
+  FolderEntries entries;
+  while (const dirent* const entry = ::readdir(listing)) {
+    if (is_litter(entry->d_name)) continue;
+    std::error_code broken;
+    if (entry->d_type == DT_DIR) {
+      entries.folders.push_back(folder + entry->d_name + '/');
+    } else if (entry->d_type != DT_REG && fs::is_directory(path / entry->d_name, broken)) {
+      // A link to a folder above the root would pull in the root's neighbours.
+      const fs::path back = fs::canonical(root).lexically_relative(fs::canonical(path / entry->d_name));
+      if (*back.begin() == "..") entries.linked_folders.push_back(folder + entry->d_name + '/');
+    } else if (!is_notice(entry->d_name)) {
+      entries.files.push_back(folder + entry->d_name);
+    }
+  }
+
+  std::ranges::sort(entries.linked_folders);
+  return entries;
+}
+
 }  // namespace
 
 Strings walk(const fs::path& root, std::vector<Skipped>& skipped) {
   Strings files;
   std::set<std::pair<dev_t, ino_t>> seen;
-  std::deque<std::string> pending{""};  // Links go to the back, so that a folder is found under its real name.
+  std::deque<std::string> pending{""};
   while (!pending.empty()) {
     const std::string folder = pending.front();
     pending.pop_front();
-    const fs::path path = root / folder;
     if (std::ranges::count(folder, '/') > kDeepestFolder)
       fail("{} has folders deeper than the limit of {}", root.string(), kDeepestFolder);
+
+    const fs::path path = root / folder;
     const std::unique_ptr<DIR, int (*)(DIR*)> listing(::opendir(path.c_str()), ::closedir);
     struct stat status{};
     if (!listing || ::fstat(::dirfd(listing.get()), &status) != 0) {
       skipped.emplace_back(path, "the folder cannot be read");
       continue;
     }
-    if (!seen.emplace(status.st_dev, status.st_ino).second || (!folder.empty() && fs::exists(path / kRunRecord)))
-      continue;
-    Strings folders;
-    Strings links;
-    while (const dirent* const entry = ::readdir(listing.get())) {
-      if (is_litter(entry->d_name)) continue;
-      std::error_code broken;
-      if (entry->d_type == DT_DIR) {
-        folders.push_back(folder + entry->d_name + '/');
-      } else if (entry->d_type != DT_REG && fs::is_directory(path / entry->d_name, broken)) {
-        // A link to a folder above the root would pull in the root's neighbours.
-        const fs::path back = fs::canonical(root).lexically_relative(fs::canonical(path / entry->d_name));
-        if (*back.begin() == "..") links.push_back(folder + entry->d_name + '/');
-      } else if (!is_notice(entry->d_name)) {
-        files.push_back(folder + entry->d_name);
-      }
-    }
-    std::ranges::sort(links);
-    pending.insert(pending.begin(), folders.begin(), folders.end());
-    pending.insert(pending.end(), links.begin(), links.end());
+
+    const std::pair identity(status.st_dev, status.st_ino);
+    if (seen.contains(identity)) continue;
+    seen.insert(identity);
+    const bool is_output_folder = !folder.empty() && fs::exists(path / kRunRecord);
+    if (is_output_folder) continue;
+
+    // Links go to the back, so that a folder is found under its real name.
+    FolderEntries entries = read_entries(listing.get(), root, folder);
+    std::ranges::move(entries.files, std::back_inserter(files));
+    pending.insert(pending.begin(), entries.folders.begin(), entries.folders.end());
+    pending.insert(pending.end(), entries.linked_folders.begin(), entries.linked_folders.end());
   }
+
   std::ranges::sort(files);
   return files;
 }

@@ -70,8 +70,8 @@ Strings captured_groups(const Source& source, const NamingScheme& scheme) {
 /// Groups the items if most of their names follow the scheme, and returns whether they do.
 bool group_by_scheme(Source& source, const NamingScheme& scheme) {
   Strings groups = captured_groups(source, scheme);
-  if (2 * std::ranges::count(groups, "") >= std::ssize(groups) || std::set(groups.begin(), groups.end()).size() < 2)
-    return false;
+  const bool most_match = 2 * std::ranges::count(groups, "") < std::ssize(groups);
+  if (!most_match || std::set(groups.begin(), groups.end()).size() < 2) return false;
 
   if (scheme.ends_with_class) {
     std::set<std::string> classes;
@@ -81,6 +81,23 @@ bool group_by_scheme(Source& source, const NamingScheme& scheme) {
   }
   assign_groups(source, groups, scheme.within_class);
   return true;
+}
+
+void group_by_regex(Source& source, const std::string& regex) {
+  const Capture capture(regex, "--group");
+  std::size_t matched = 0;
+  for (Item& item : source.items) {
+    std::string group = capture(item.id);
+    if (group.empty()) continue;
+    ++matched;
+    item.group = std::move(group);
+  }
+
+  if (source.spec.role != SourceSpec::Role::main) return;
+  if (matched == 0) fail("--group '{}' matches no id, such as '{}'", regex, source.items[0].id);
+  const std::size_t unmatched = source.items.size() - matched;
+  if (unmatched > 0)
+    source.notes.push_back(fmt::format("--group does not match {}, left ungrouped", counted(unmatched, "id")));
 }
 
 }  // namespace
@@ -95,7 +112,9 @@ Capture::Capture(const std::string& pattern, std::string_view option) {
 
 std::string Capture::operator()(std::string_view text) const {
   boost::match_results<std::string_view::const_iterator> match;
-  return boost::regex_search(text.begin(), text.end(), match, regex_) ? match.str(match.size() > 1 ? 1 : 0) : "";
+  if (!boost::regex_search(text.begin(), text.end(), match, regex_)) return "";
+  const bool has_capture = match.size() > 1;
+  return match.str(has_capture ? 1 : 0);
 }
 
 void label_by_name(Source& source, const std::string& regex) {
@@ -105,11 +124,13 @@ void label_by_name(Source& source, const std::string& regex) {
     labels.push_back(capture(stem_of(item.id)));
     if (labels.back().empty()) labels.back() = capture(item.id);
   }
+
   const auto unmatched = static_cast<std::size_t>(std::ranges::count(labels, ""));
   if (unmatched == labels.size()) {
     if (source.spec.role != SourceSpec::Role::main) return;
     fail("--label '{}' matches no name, such as '{}'", regex, source.items[0].id);
   }
+
   for (std::size_t i = 0; i < labels.size(); ++i) {
     const bool hidden = std::ranges::any_of(split(source.items[i].id, '/'), is_unlabelled_name);
     Item& item = source.items[i];
@@ -117,6 +138,7 @@ void label_by_name(Source& source, const std::string& regex) {
     // The user has said that a folder named like a part is a class.
     if (item.id.starts_with(item.label + '/')) item.part = Part::none;
   }
+
   source.exact_labels = std::ranges::all_of(source.items, [](const Item& item) {
     return item.label.empty() || contains(split(parent_of(item.id), '/'), item.label);
   });
@@ -127,32 +149,25 @@ void label_by_name(Source& source, const std::string& regex) {
 
 void group_by_name(Source& source, const std::string& regex) {
   if (!regex.empty()) {
-    const Capture capture(regex, "--group");
-    std::size_t matched = 0;
-    for (Item& item : source.items) {
-      std::string group = capture(item.id);
-      if (group.empty()) continue;
-      ++matched;
-      item.group = std::move(group);
-    }
-    if (source.spec.role != SourceSpec::Role::main) return;
-    if (matched == 0) fail("--group '{}' matches no id, such as '{}'", regex, source.items[0].id);
-    if (matched < source.items.size())
-      source.notes.push_back(
-          fmt::format("--group does not match {}, left ungrouped", counted(source.items.size() - matched, "id")));
+    group_by_regex(source, regex);
     return;
   }
   if (std::ranges::any_of(source.items, [](const Item& item) { return !item.group.empty(); })) return;
 
   Strings grouped_by;
   for (const NamingScheme& scheme : kSchemes) {
-    if (grouped_by.empty() && group_by_scheme(source, scheme)) grouped_by.emplace_back(scheme.grouped_by);
+    const bool applied = group_by_scheme(source, scheme);
+    if (!applied) continue;
+    grouped_by.emplace_back(scheme.grouped_by);
+    break;
   }
+
   if (const Strings originals = captured_groups(source, kAugmentedCopies);
       !std::ranges::all_of(originals, &std::string::empty)) {
     assign_groups(source, originals, kAugmentedCopies.within_class);
     grouped_by.emplace_back(kAugmentedCopies.grouped_by);
   }
+
   if (!grouped_by.empty() && source.spec.role != SourceSpec::Role::paired)
     source.notes.push_back("grouped by " + join(grouped_by, ", and by "));
 }

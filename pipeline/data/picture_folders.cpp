@@ -10,7 +10,8 @@
 namespace lupi {
 namespace {
 
-/// So many folders are looked at, spread over the tree; and of each, so many pictures are opened for their size.
+// A sample is enough to tell what the folders hold: a few from across the tree, and the sizes of a few pictures in
+// each.
 constexpr std::size_t kFoldersExamined = 9;
 constexpr std::size_t kPicturesMeasured = 3;
 
@@ -105,6 +106,7 @@ std::vector<PictureFolder> examined_folders(const std::map<std::string_view, Str
 Media media_of_picture_folders(TreeFiles& files, const SourceSpec& spec) {
   const Strings& pictures = files.of(FileType::image);
   const FolderLayout layout(pictures);
+
   std::map<std::string_view, Strings> folders;
   std::set<std::pair<Part, std::string>> classes;
   std::size_t nested = 0;
@@ -120,12 +122,15 @@ Media media_of_picture_folders(TreeFiles& files, const SourceSpec& spec) {
     folders[parent_of(file)].push_back(file);
     classes.emplace(place.part, place.label);
   }
+
   // One folder in every class, such as images/, groups nothing; but an unpaired class may be a single object.
   const bool one_in_each = folders.size() == classes.size() && spec.role == SourceSpec::Role::main;
   if (nested <= direct || one_in_each) return Media::images;
 
   const std::vector<PictureFolder> examined = examined_folders(folders);
   if (examined.empty()) return Media::views;
+
+  // The kind that most of the examined folders have.
   std::map<std::optional<Media>, std::size_t> votes;
   for (std::size_t i = 0; i < examined.size(); ++i)
     ++votes[media_of_folder(examined[i], examined[(i + 1) % examined.size()], files)];

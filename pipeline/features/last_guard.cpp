@@ -16,6 +16,7 @@ constexpr std::size_t kManyBlank = 6;
 /// One picture may honestly be saved in a dozen ways, but not under several labels.
 constexpr std::size_t kManyEqual = 16;
 constexpr std::size_t kManyEqualAcrossClasses = 8;
+/// A smaller vocabulary may give different pictures the same histogram.
 constexpr int kFewWords = 64;
 
 /// How many inputs are decoded at first, and how many if one of those is blank.
@@ -23,6 +24,7 @@ constexpr std::size_t kFirstLooks = 8;
 constexpr std::size_t kMostLooks = 200;
 /// A blank picture is of one grey, to within this many levels. A plain colour may well be meant.
 constexpr double kMostBlankRange = 3;
+/// An input's "look" is a digest of its pixels when decoded at about this size, or kBlankLook.
 constexpr int kLookSide = 128;
 constexpr const char* kBlankLook = "blank";
 
@@ -39,6 +41,7 @@ std::vector<DistinctInput> distinct_inputs(const Source& source) {
       if (item.wanted && input.content != Digest()) inputs.push_back({.item = &item, .input = &input});
     }
   }
+
   const auto content = [](const DistinctInput& one) { return one.input->content; };
   std::ranges::stable_sort(inputs, {}, content);
   inputs.erase(std::ranges::unique(inputs, {}, content).begin(), inputs.end());
@@ -132,6 +135,7 @@ void refuse_blank_pictures(const Source& source, Cache& cache, Observer& observe
 void refuse_equal_features(const Source& source, const FeaturesOf& features_of, Cache& cache, Observer& observer) {
   const std::vector<DistinctInput> inputs = distinct_inputs(source);
   const std::vector<DistinctInput> equal = commonest_features(inputs, features_of);
+
   std::set<std::string> labels;
   for (const DistinctInput& one : equal) labels.insert(one.item->label);
   labels.erase("");
@@ -142,7 +146,8 @@ void refuse_equal_features(const Source& source, const FeaturesOf& features_of, 
   if (equal.size() < inputs.size() && std::ranges::all_of(source.recipe, has_few_words)) {
     if (input_kind(source.media) == InputKind::skeleton) return;
     const Strings looks = looks_of(equal, kFirstLooks, source, cache, observer);
-    if (2 * std::set(looks.begin(), looks.end()).size() > looks.size()) return;
+    const bool mostly_different = 2 * std::set(looks.begin(), looks.end()).size() > looks.size();
+    if (mostly_different) return;
   }
   fail_as_misread(source, equal, fmt::format("{} different files", inputs.size()), "have the same features");
 }

@@ -56,8 +56,9 @@ std::string match_by_name(FeatureTable& table, const WantedFeatures& wanted) {
   std::set<std::string> taken;
   for (const std::string& name : wanted.names) {
     const std::optional<int> column = find(name);
-    if (!column || !taken.insert(names[*column]).second)
+    if (!column || taken.contains(names[*column]))
       return fmt::format("lacks the column '{}', which {} has", name, wanted.owner);
+    taken.insert(names[*column]);
     found.push_back(names[*column]);
   }
 

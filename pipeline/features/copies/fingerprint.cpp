@@ -86,7 +86,8 @@ Fingerprint Fingerprint::decode(std::string_view bytes) {
   Fingerprint print;
   read(print.still);
   read(print.tint);
-  while (bytes.size() >= sizeof(Thumbnail)) read(print.motion.emplace_back());
+  print.motion.resize(bytes.size() / sizeof(Thumbnail));
+  for (Thumbnail& part : print.motion) read(part);
   return print;
 }
 

@@ -20,14 +20,14 @@ using Cells = Eigen::Array<float, kCellsAcross, kCellsAcross>;
 /// In grey levels of a thumbnail. A smooth ramp has less.
 constexpr float kLeastDetail = 0.25F;
 
-/// Simple shapes resemble each other by chance, so the mismatch allowed grows with the share of cells that have
+/// Simple shapes resemble each other by chance, so the mismatch allowed grows with the fraction of cells that have
 /// texture: from what resizing and compression cause, to what clipped highlights and resampling do.
-constexpr float kPlainShare = 0.25F;
+constexpr float kPlainFraction = 0.25F;
 constexpr float kPlainMismatch = 0.03F;
-constexpr float kTexturedShare = 0.5F;
+constexpr float kTexturedFraction = 0.5F;
 constexpr float kTexturedMismatch = 0.25F;
-/// A cell has texture if its gradients across their main direction have this share of the mean cell's energy,
-/// and a larger share of its own than the curve of an outline gives.
+/// A cell has texture if its gradients across their main direction have this fraction of the mean cell's energy,
+/// and a larger fraction of its own than the curve of an outline gives.
 constexpr float kLeastTexture = 0.02F;
 constexpr float kLeastIsotropy = 0.06F;
 
@@ -71,7 +71,7 @@ Cells cell_means(const Plane& plane) {
 }
 
 /// By the smaller eigenvalue of each cell's structure tensor, so that straight edges and stripes do not count.
-float textured_share(const Plane& detail, const Plane& interior) {
+float textured_fraction(const Plane& detail, const Plane& interior) {
   const auto [across, down] = gradients_of(detail, eroded(interior, 1));
   const Cells xx = cell_means(across.square());
   const Cells yy = cell_means(down.square());
@@ -87,7 +87,7 @@ bool hues_differ(const Fingerprint& first, const Fingerprint& second) {
          one.normalized().dot(other.normalized()) < kLeastHueCosine;
 }
 
-/// The share of a plane that is no filling, and that the warp takes outside the other plane.
+/// The fraction of a plane that is no filling, and that the warp takes outside the other plane.
 float new_content(const Plane& plane, const Eigen::AffineCompact2f& warp) {
   constexpr float kHalfSide = kThumbnailSide / 2.0F;
   int count = 0;
@@ -113,13 +113,15 @@ class Overlay {
     Plane b = detail_of(plane_of(copy_.still, orientation_), interior);
     a *= 1 / root_mean_square(a, interior);
     b *= 1 / root_mean_square(b, interior);
+
     const float mismatch = (cell_means((a - b).square()) / (cell_means(a.square() + b.square()) + 1)).maxCoeff();
     if (mismatch >= kTexturedMismatch) return HUGE_VALF;
 
-    const float share = textured_share(a + b, interior);
-    const float texture = std::clamp((share - kPlainShare) / (kTexturedShare - kPlainShare), 0.0F, 1.0F);
+    const float textured = textured_fraction(a + b, interior);
+    const float texture =
+        std::clamp((textured - kPlainFraction) / (kTexturedFraction - kPlainFraction), 0.0F, 1.0F);
     // Any two sets of stripes look alike, and any two circles can be aligned.
-    if (share == 0 || (texture == 0 && warp_)) return HUGE_VALF;
+    if (textured == 0 || (texture == 0 && warp_)) return HUGE_VALF;
     if (texture < 1 && hues_differ(original_, copy_)) return HUGE_VALF;
     return std::max(mismatch / std::lerp(kPlainMismatch, kTexturedMismatch, texture),
                     motion_mismatch(interior) / std::lerp(kPlainMotionMismatch, kTexturedMotionMismatch, texture));
@@ -135,7 +137,8 @@ class Overlay {
   float motion_mismatch(const Plane& interior) const {
     if (original_.motion.size() != copy_.motion.size()) return HUGE_VALF;
     if (original_.motion.empty()) return 0;
-    constexpr float kUnchanged = 127.5F;
+
+    constexpr float kUnchanged = 127.5F;  // The middle of a thumbnail's range of grey levels.
     float product = 0;
     float energy_a = 0;
     float energy_b = 0;
@@ -170,6 +173,7 @@ float copy_distance(const Fingerprint& original, const Fingerprint& copy, Orient
   const Plane moving = plane_of(original.still);
   const std::optional<Warp> warp = align_planes(fixed, moving, guess);
   if (!warp) return HUGE_VALF;
+
   const Eigen::AffineCompact2f map(*warp);
   if (std::min(new_content(fixed, map), new_content(moving, map.inverse())) > kMostNewContent) return HUGE_VALF;
   return Overlay(original, copy, orientation, warp).distance();

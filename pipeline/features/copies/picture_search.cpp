@@ -29,7 +29,7 @@ constexpr std::size_t kMostPicturesForWindows = 20'000;
 constexpr std::size_t kCandidateBatch = 20'000;
 constexpr std::size_t kLeastCopiesInBatch = 100;
 
-/// A square part of a picture, which a cropped or shifted copy may show. In shares of the side, from the centre.
+/// A square part of a picture, which a cropped or shifted copy may show. In fractions of the side, from the centre.
 struct Window {
   float size = 1;
   float x = 0;
@@ -38,7 +38,7 @@ struct Window {
   Warp warp() const { return Warp{{size, 0, x * kThumbnailSide}, {0, size, y * kThumbnailSide}}; }
 };
 
-/// The whole frame first.
+/// The whole frame first; then 90% of it in nine places, and 78% of it at the centre and towards the corners.
 std::vector<Window> search_windows(std::size_t pictures) {
   std::vector<Window> windows(1);
   if (pictures > kMostPicturesForWindows) return windows;
@@ -205,6 +205,7 @@ std::vector<Match> match_pictures(const std::vector<Fingerprint>& prints) {
   std::vector<const Fingerprint*> detailed;
   detailed.reserve(numbers.size());
   for (const int p : numbers) detailed.push_back(&prints[p]);
+
   const std::vector<Window> windows = search_windows(detailed.size());
   const Features sketches = sketch_pictures(detailed, windows);
   const std::vector<CopyCandidate> candidates = find_candidates(sketches, static_cast<int>(detailed.size()));
@@ -217,6 +218,7 @@ std::vector<Match> match_pictures(const std::vector<Fingerprint>& prints) {
                  .distance = copy_distance(*detailed[pair.original], *detailed[pair.copy], orientation,
                                            windows[pair.window].warp())};
   };
+
   std::vector<Match> matches;
   for (std::size_t first = 0; first < candidates.size(); first += kCandidateBatch) {
     std::vector<Match> batch(std::min(kCandidateBatch, candidates.size() - first));
