@@ -119,6 +119,20 @@ def test_an_interruption_keeps_finished_work(many, number):
     assert 0 < stored() < 300
 
 
+@pytest.mark.parametrize(("number", "kept"), [(signal.SIGKILL, 0), (signal.SIGINT, 300), (signal.SIGTERM, 300)])
+def test_the_signal_handler_writes_what_is_only_in_memory(many, number, kept):
+    """A scan ends with the files' hashes in memory, long before the first timed flush. SIGKILL is the control."""
+    newest = max(path.stat().st_ctime for path in many.rglob("*"))
+    time.sleep(max(0, newest + 3.1 - time.time()))  # The hashes of younger files are not kept.
+    words = command("extract", many, "--features", "resnet50", "--threads", 1)
+    with subprocess.Popen(words, stderr=subprocess.PIPE, text=True) as process:
+        assert process.stderr.readline().startswith("scan:")
+        process.send_signal(number)
+        assert process.wait(timeout=10) in (128 + number, -signal.SIGKILL)
+    hashes = re.search(r"file-hashes-\w+ +(\d+)", lupi("cache", "list").stdout)
+    assert (int(hashes[1]) if hashes else 0) == kept
+
+
 def test_a_vanished_source_is_an_error_that_keeps_finished_work(many):
     process = start_and_wait_for_a_shard(shutil.copytree(many, "leaving"))
     shutil.rmtree("leaving")
