@@ -22,6 +22,20 @@ constexpr int kAttempts = 5;
 /// Twice the window over which the hub counts requests.
 constexpr double kLongestWaitSeconds = 600;
 
+constexpr long kConnectSeconds = 20;
+
+/// A transfer that brings no byte for this long is broken. A mirror may first have to fetch the whole file itself.
+constexpr long kStalledSeconds = 300;
+
+namespace http {
+constexpr long kUnauthorised = 401;
+constexpr long kForbidden = 403;
+constexpr long kRequestTimeout = 408;
+constexpr long kRangeNotSatisfiable = 416;
+constexpr long kTooManyRequests = 429;
+constexpr long kFirstServerError = 500;
+}  // namespace http
+
 /// The authorities that may vouch for a server.
 struct Certificates {
   std::string pem;
@@ -136,12 +150,13 @@ Attempt judge_failure(CURL* curl, CURLcode code, bool answered_before) {
   curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);
   curl_easy_getinfo(curl, CURLINFO_OS_ERRNO, &system_error);
 
-  if (code == CURLE_RANGE_ERROR || status == 416)
+  if (code == CURLE_RANGE_ERROR || status == http::kRangeNotSatisfiable)
     return {.next = start_over, .problem = "the server cannot resume"};
   if (code == CURLE_HTTP_RETURNED_ERROR) {
-    const bool passing = status == 408 || status == 429 || status >= 500;
-    const bool denied = status == 401 || status == 403;
-    return {.next = passing ? retry : give_up,
+    const bool is_transient =
+        status == http::kRequestTimeout || status == http::kTooManyRequests || status >= http::kFirstServerError;
+    const bool denied = status == http::kUnauthorised || status == http::kForbidden;
+    return {.next = is_transient ? retry : give_up,
             .problem = fmt::format("HTTP status {}{}", status, denied ? "; check HF_TOKEN or the token file" : ""),
             .wait_seconds = requested_wait(curl)};
   }
@@ -153,9 +168,9 @@ Attempt judge_failure(CURL* curl, CURLcode code, bool answered_before) {
   constexpr std::array kBrokenConnection{CURLE_OPERATION_TIMEDOUT, CURLE_GOT_NOTHING, CURLE_SEND_ERROR,
                                          CURLE_RECV_ERROR,         CURLE_HTTP2,       CURLE_HTTP2_STREAM,
                                          CURLE_SSL_CONNECT_ERROR};
-  const bool passing =
+  const bool is_transient =
       answered_before || status != 0 || system_error == ECONNRESET || contains(kBrokenConnection, code);
-  return {.next = passing ? retry : give_up, .problem = curl_easy_strerror(code)};
+  return {.next = is_transient ? retry : give_up, .problem = curl_easy_strerror(code)};
 }
 
 /// Appends the rest of the file to `partial`.
@@ -171,16 +186,18 @@ Attempt download_once(const std::string& url, const fs::path& partial, const Hub
   curl_easy_setopt(curl, CURLOPT_FOLLOWLOCATION, 1L);
   curl_easy_setopt(curl, CURLOPT_FAILONERROR, 1L);
   curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
-  curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, 20L);
+  curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, kConnectSeconds);
   curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
-  curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, 300L);
+  curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, kStalledSeconds);
   curl_easy_setopt(curl, CURLOPT_USERAGENT, "lupi");
+
   curl_easy_setopt(curl, CURLOPT_RESUME_FROM_LARGE, static_cast<curl_off_t>(transfer.offset));
   curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_data);
   curl_easy_setopt(curl, CURLOPT_WRITEDATA, &transfer);
   curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
   curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, on_progress);
   curl_easy_setopt(curl, CURLOPT_XFERINFODATA, &transfer);
+
   trust(curl, trusted_certificates());
   if (!options.token.empty()) {  // libcurl sends credentials to the first host only.
     curl_easy_setopt(curl, CURLOPT_HTTPAUTH, CURLAUTH_BEARER);

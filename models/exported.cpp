@@ -11,6 +11,11 @@ namespace {
 /// PyTorch raises the major version of its schema when older readers would misread a graph.
 constexpr int kSchemaVersion = 8;
 
+// Limits far above any network in use, so that a damaged file cannot ask for all of the memory.
+constexpr std::int64_t kLargestFixedBatch = 1024;
+constexpr std::int64_t kLargestSide = 2048;
+constexpr double kLargestWidth = 1e6;
+
 constexpr std::string_view kGraphMember = "models/model.json";
 
 /// The folder within the archive that holds the program. Any other kind of archive is refused for what it is.
@@ -49,6 +54,14 @@ Shape extents_of(const Json& extents) {
   return shape;
 }
 
+/// Whether a shape is images x 3 x side x side, where only the number of images may be left open.
+bool is_batch_of_pictures(const Shape& shape) {
+  if (shape.size() != 4) return false;
+  const bool has_batch = shape[0] >= 0 && shape[0] <= kLargestFixedBatch;
+  const bool is_square = shape[2] == shape[3] && shape[2] >= 1 && shape[2] <= kLargestSide;
+  return has_batch && shape[1] == 3 && is_square;
+}
+
 void read_signature(const Json& module, ExportedModel& model) {
   const auto shape_of = [&](const std::string& name) {
     return extents_of(module.at("graph").at("tensor_values").at(name).at("sizes"));
@@ -66,13 +79,17 @@ void read_signature(const Json& module, ExportedModel& model) {
   model.output = name_of(module.at("signature").at("output_specs"), "user_output");
 
   const Shape in = shape_of(model.input);
-  if (in.size() != 4 || in[0] < 0 || in[0] > 1024 || in[1] != 3 || in[2] != in[3] || in[2] < 1 || in[2] > 2048)
-    fail("the input has shape {}, and must be images x 3 x side x side, with a fixed side of at most 2048", in);
+  if (!is_batch_of_pictures(in)) {
+    fail("the input has shape {}, and must be images x 3 x side x side, with a fixed side of at most {}", in,
+         kLargestSide);
+  }
+
   const Shape out = shape_of(model.output);
   double width = 1;
   for (std::size_t axis = 1; axis < out.size(); ++axis) width *= static_cast<double>(out[axis]);
-  if (out.size() < 2 || out[0] != in[0] || width < 1 || width > 1e6)
+  if (out.size() < 2 || out[0] != in[0] || width < 1 || width > kLargestWidth)
     fail("the output has shape {}, and must have from one to a million values for each image", out);
+
   model.batch = static_cast<int>(in[0]);
   model.side = static_cast<int>(in[2]);
   model.width = static_cast<int>(width);
@@ -88,11 +105,17 @@ void read_tensors(const ZipFile& archive, const std::string& root, const Json& s
       if (entry.at("use_pickle")) fail("'{}' is pickled, and pickles are never loaded", name);
       const std::string member = folder + entry.at("path_name").get<std::string>();
       if (!storages.contains(member)) storages[member] = std::make_shared<std::string>(archive.read(member));
+
       const Json& meta = entry.at("tensor_meta");
-      stored[name] = {meta.at("dtype"), extents_of(meta.at("sizes")), extents_of(meta.at("strides")),
-                      meta.at("storage_offset").at("as_int"), storages[member]};
+      stored[name] = {.type = meta.at("dtype"),
+                      .sizes = extents_of(meta.at("sizes")),
+                      .strides = extents_of(meta.at("strides")),
+                      .offset = meta.at("storage_offset").at("as_int"),
+                      .storage = storages[member]};
     }
   }
+
+  // The graph has its own names for the stored tensors.
   for (const Json& spec : specs) {
     for (const auto& [role, value] : spec.items()) {
       if (role != "parameter" && role != "buffer" && role != "tensor_constant") continue;
