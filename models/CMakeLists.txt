@@ -18,17 +18,20 @@ if(torch_version VERSION_LESS 2.10)
 endif()
 set(LUPI_TORCH_VERSION ${torch_version} CACHE INTERNAL "")
 
-add_library(lupi_architectures OBJECT torch/caffenet.cpp torch/convolution.cpp torch/dinov2.cpp torch/resnet.cpp
-  torch/runner.cpp torch/vgg.cpp)
-target_include_directories(lupi_architectures PUBLIC ${LUPI_ROOT})
-target_include_directories(lupi_architectures SYSTEM PUBLIC ${TORCH_HEADERS})
-target_compile_definitions(lupi_architectures PUBLIC FMT_HEADER_ONLY=1)
+# The networks, described as layers. These files need no LibTorch, and no library other than fmt.
+file(GLOB families CONFIGURE_DEPENDS families/*.cpp)
+set(descriptions ${families} checkpoints.cpp family.cpp layers/graph.cpp layers/transformer.cpp network_config.cpp)
+
+add_library(lupi_plain_backend OBJECT torch/backend.cpp torch/compiled_graph.cpp torch/filters.cpp torch/runner.cpp)
+target_include_directories(lupi_plain_backend PUBLIC ${LUPI_ROOT})
+target_include_directories(lupi_plain_backend SYSTEM PUBLIC ${TORCH_HEADERS})
+target_compile_definitions(lupi_plain_backend PUBLIC FMT_HEADER_ONLY=1)
 # libtorch itself has no symbols: linking it is what loads the CUDA kernels.
-target_link_libraries(lupi_architectures PUBLIC -Wl,--no-as-needed ${TORCH_LIBRARY} -Wl,--as-needed ${TORCH_CPU_LIBRARY}
+target_link_libraries(lupi_plain_backend PUBLIC -Wl,--no-as-needed ${TORCH_LIBRARY} -Wl,--as-needed ${TORCH_CPU_LIBRARY}
   ${TORCH_C10_LIBRARY} OpenMP::OpenMP_CXX)
 
-add_executable(lupi_check_networks torch/check.cpp)
-target_link_libraries(lupi_check_networks PRIVATE lupi_architectures)
+add_executable(lupi_check_networks torch/check.cpp ${descriptions})
+target_link_libraries(lupi_check_networks PRIVATE lupi_plain_backend)
 if(PROJECT_NAME STREQUAL lupi_models)
   return()
 endif()
@@ -37,12 +40,12 @@ find_package(CURL REQUIRED)
 find_package(dnnl REQUIRED)
 find_library(LIBZIP zip REQUIRED)
 
-lupi_library(models catalog.cpp download.cpp exported.cpp exported_graph.cpp hub.cpp hub_environment.cpp network.cpp
-  zip_file.cpp)
+lupi_library(models ${descriptions} download.cpp exported.cpp exported_graph.cpp hub.cpp hub_environment.cpp network.cpp
+  network_config_file.cpp zip_file.cpp)
 target_link_libraries(lupi_models PUBLIC lupi_core PRIVATE CURL::libcurl ${LIBZIP} ${CMAKE_DL_LIBS})
 
 # Linking LibTorch adds a third of a second to every start, so it lives in a module that is loaded on first use.
-add_library(lupi_torch MODULE torch/interpreter.cpp torch/module.cpp torch/onednn.cpp torch/packed_convolution.cpp
-  torch/winograd.cpp)
-target_link_libraries(lupi_torch PRIVATE lupi_core lupi_architectures DNNL::dnnl)
+add_library(lupi_torch MODULE torch/interpreter.cpp torch/module.cpp torch/onednn.cpp torch/onednn_backend.cpp
+  torch/stored_weights.cpp torch/winograd.cpp)
+target_link_libraries(lupi_torch PRIVATE lupi_core lupi_plain_backend DNNL::dnnl)
 add_dependencies(lupi_models lupi_torch)

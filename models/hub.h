@@ -8,11 +8,15 @@
 
 namespace lupi {
 
-/// The model.safetensors of a Hugging Face repository at a pinned commit.
+/// The name under which a repository on the hub keeps its weights.
+inline constexpr const char* kHubWeights = "model.safetensors";
+
+/// A file of a Hugging Face repository, at a pinned commit.
 struct HubFile {
   std::string repository;
   std::string revision;
-  std::string blob;  ///< Its name in the hub's cache: the SHA-256 of its content.
+  std::string name = kHubWeights;  ///< Its path within the repository.
+  std::string blob;  ///< Its name in the hub's cache: the SHA-256 of a large file, or Git's hash of a small one.
   Digest digest;
 };
 

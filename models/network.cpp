@@ -3,7 +3,10 @@
 #include <dlfcn.h>
 
 #include "core/error.h"
+#include "core/safetensors.h"
 #include "models/exported.h"
+#include "models/family.h"
+#include "models/torch_module.h"
 
 namespace lupi {
 namespace {
@@ -20,10 +23,21 @@ const TorchModule& torch_module() {
 
 }  // namespace
 
-std::unique_ptr<Network> load_network(const NetworkOptions& options) {
-  if (options.architecture != "exported") return torch_module().load(options, nullptr);
-  const ExportedModel model = read_exported(options.weights, true);
-  return torch_module().load(options, &model);
+std::unique_ptr<Network> load_network(const NetworkSource& source, const Placement& placement) {
+  const SafetensorsFile weights(source.weights);
+  const NetworkVariant variant{
+      .config = source.config,
+      .picture_side = source.picture_side,
+      .layer = source.layer,
+      .has_tensor = [&](const std::string& name) { return weights.entries().contains(name); }};
+
+  const layers::Graph graph = family_named(source.family).describe(variant);
+  return torch_module().load_graph(graph, weights, source.name, placement);
+}
+
+std::unique_ptr<Network> load_exported_network(const fs::path& path, const Placement& placement) {
+  const ExportedModel model = read_exported(path, /*with_tensors=*/true);
+  return torch_module().load_exported(model, placement);
 }
 
 void require_device(const std::string& device) {

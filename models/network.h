@@ -6,16 +6,17 @@
 #include <string>
 #include <vector>
 
+#include "models/network_config.h"
+
 namespace lupi {
 
-struct ExportedModel;
+/// The type that a network computes in.
+enum class Precision { float32, bf16, fp16 };
 
-struct NetworkOptions {
-  std::string architecture;
-  std::filesystem::path weights;  ///< A safetensors file; for the architecture `exported`, a .pt2 file.
-  std::string layer{};
-  std::string precision = "float32";  ///< Or bf16, or fp16.
-  std::string device = "cpu";         ///< Or cuda.
+/// Where a network runs, and in which type.
+struct Placement {
+  std::string device = "cpu";  ///< Or cuda.
+  Precision precision = Precision::float32;
 };
 
 /// A network with its weights. It runs on the calling thread, and several threads may run it at once.
@@ -27,16 +28,24 @@ class Network {
   virtual std::vector<float> run(std::span<const float> pixels, int side) const = 0;
 };
 
-/// Loads LibTorch on the first call.
-std::unique_ptr<Network> load_network(const NetworkOptions& options);
+/// A network of a family that lupi describes.
+struct NetworkSource {
+  std::string name;  ///< For errors.
+  std::string family;
+  NetworkConfig config;
+  std::filesystem::path weights;  ///< A safetensors file.
+  int picture_side = 0;
+  std::string layer{};  ///< Where the feature is taken; empty for the family's default.
+};
+
+// The first call to either of these loads LibTorch.
+
+std::unique_ptr<Network> load_network(const NetworkSource& source, const Placement& placement);
+
+/// From a .pt2 file, which torch.export.save writes.
+std::unique_ptr<Network> load_exported_network(const std::filesystem::path& path, const Placement& placement);
 
 /// Throws unless LibTorch can use this device.
 void require_device(const std::string& device);
-
-/// What the LibTorch module exports, under the name `lupi_torch_module`.
-struct TorchModule {
-  std::unique_ptr<Network> (*load)(const NetworkOptions&, const ExportedModel*);
-  void (*require_device)(const std::string&);
-};
 
 }  // namespace lupi

@@ -13,7 +13,8 @@
 #include "learn/methods/shared_space.h"
 #include "learn/metrics.h"
 #include "learn/statistics.h"
-#include "models/hub.h"
+#include "models/checkpoints.h"
+#include "models/network.h"
 
 namespace lupi {
 namespace {
@@ -80,9 +81,37 @@ Json caffe(const Json& request) {
   return std::vector<float>(network.forward());
 }
 
+/// Each checkpoint's place on the hub, and the settings that the registry keeps for it.
+Json registered_checkpoints() {
+  Json entries = Json::object();
+  for (const Checkpoint& checkpoint : checkpoints()) {
+    Json config = Json::object();
+    for (const auto& [key, setting] : checkpoint.config.settings)
+      config[key] = std::visit([](const auto& value) { return Json(value); }, setting);
+    entries[checkpoint.name] = {{"repository", checkpoint.weights.repository},
+                                {"revision", checkpoint.weights.revision},
+                                {"config", config}};
+  }
+  return entries;
+}
+
+/// The features of some pixels, by the network in a folder that transformers has saved.
+Json saved_network(const Json& request) {
+  const fs::path folder = request["folder"].get<std::string>();
+  const NetworkConfig config = read_network_config(folder / "config.json");
+  const NetworkSource source{.name = folder.string(),
+                             .family = config.text("model_type"),
+                             .config = config,
+                             .weights = folder / kHubWeights,
+                             .picture_side = request["side"]};
+  return load_network(source, Placement())->run(request["pixels"].get<std::vector<float>>(), source.picture_side);
+}
+
 Json answer(const Json& request) {
   const std::string task = request["task"];
   if (task == "caffe") return caffe(request);
+  if (task == "checkpoints") return registered_checkpoints();
+  if (task == "network") return saved_network(request);
   if (task == "hinge") return hinge(request);
   if (task == "statistics") return statistics(request);
   if (task == "kcca")
@@ -96,7 +125,12 @@ Json answer(const Json& request) {
   }
   HubOptions hub = HubOptions::from_environment();
   hub.first_retry_seconds = 0.01;
-  return fetch({"team/net", "abc123", "blob", digest_of(request["content"].get<std::string>())}, hub).string();
+  const HubFile file{.repository = "team/net",
+                     .revision = "abc123",
+                     .name = request.value("name", kHubWeights),
+                     .blob = "blob",
+                     .digest = digest_of(request["content"].get<std::string>())};
+  return fetch(file, hub).string();
 }
 
 }  // namespace

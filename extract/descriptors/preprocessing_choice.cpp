@@ -7,6 +7,7 @@
 namespace lupi {
 namespace {
 
+// A ResNet starts with 64 filters of 3 x 7 x 7. The centre of the green one follows the red one and three rows.
 constexpr Index kFirstFilters = 64;
 constexpr Index kFirstFilterSize = 3L * 7 * 7;
 constexpr Index kGreenCentre = 7 * 7 + 3 * 7 + 3;
@@ -17,15 +18,23 @@ constexpr float kLeastAgreement = 0.9F;
 /// Published weights, known by the sign of the green centre of each of their first filters.
 struct Lineage {
   std::string_view network;
-  std::string_view preprocessing;
+  PreprocessingChoice publisher;
   std::string_view signs;
 };
 
 constexpr auto kLineages = std::to_array<Lineage>({
-    {"resnet18", "timm", "0110010001011110001010000110100010101101111100101000000101101101"},
-    {"resnet18", "torchvision", "0000110101110110011101001101011101100101000111001010100111010100"},
-    {"resnet50", "timm", "1110001010101000101111000101101100001010111011110001111001110101"},
-    {"resnet50", "torchvision", "0100101011011111001110001000101111101110111001101101001100001000"},
+    {.network = "resnet18",
+     .publisher = PreprocessingChoice::timm,
+     .signs = "0110010001011110001010000110100010101101111100101000000101101101"},
+    {.network = "resnet18",
+     .publisher = PreprocessingChoice::torchvision,
+     .signs = "0000110101110110011101001101011101100101000111001010100111010100"},
+    {.network = "resnet50",
+     .publisher = PreprocessingChoice::timm,
+     .signs = "1110001010101000101111000101101100001010111011110001111001110101"},
+    {.network = "resnet50",
+     .publisher = PreprocessingChoice::torchvision,
+     .signs = "0100101011011111001110001000101111101110111001101101001100001000"},
 });
 
 /// torchvision's default for this network, IMAGENET1K_V2, is not among the lineages.
@@ -49,44 +58,45 @@ Eigen::ArrayXf first_filter_centres(const fs::path& weights) {
   return type == "F64" ? green_centres<double>(file, name) : green_centres<float>(file, name);
 }
 
-/// Empty if the weights descend from none that are listed.
-std::string_view preprocessing_of_lineage(std::string_view network, const fs::path& weights) {
+/// None if the weights descend from none that are listed.
+std::optional<PreprocessingChoice> publisher_of(std::string_view network, const fs::path& weights) {
   Eigen::ArrayXf centres;
   // A file that cannot be read is reported when the network is loaded.
   problem_of([&] { centres = first_filter_centres(weights); });
+
   for (const Lineage& lineage : kLineages) {
     if (lineage.network != network) continue;
     float agreeing = 0;
     for (Index i = 0; i < centres.size(); ++i) {
       if ((centres[i] > 0) == (lineage.signs[i] == '1')) agreeing += std::abs(centres[i]);
     }
-    if (agreeing > kLeastAgreement * centres.abs().sum()) return lineage.preprocessing;
+    if (agreeing > kLeastAgreement * centres.abs().sum()) return lineage.publisher;
   }
-  return {};
+  return std::nullopt;
 }
 
 }  // namespace
 
-OptionList preprocessing_options(const Architecture& architecture) {
-  if (std::ranges::count(kLineages, architecture.name, &Lineage::network) == 0) return {};
-  return {Option::choice("preprocessing", {"auto", "timm", "torchvision", "torchvision-v2"},
-                         "With weights=FILE: whose resizing they were trained for")};
+bool has_preprocessing_choice(const Checkpoint& checkpoint) {
+  return std::ranges::count(kLineages, checkpoint.name, &Lineage::network) > 0;
 }
 
-std::optional<Preprocessing> choose_preprocessing(const Architecture& architecture, const Options& options) {
+std::optional<Preprocessing> choose_preprocessing(const Checkpoint& checkpoint, PreprocessingChoice choice,
+                                                  const fs::path& own_weights) {
   constexpr int kTorchvisionResize = 256;
   constexpr int kTorchvisionV2Resize = 232;
+  using enum PreprocessingChoice;
 
-  std::string_view name = options.has("preprocessing") ? options.text("preprocessing") : std::string_view();
-  if (name == "auto" && options.has("weights")) {
-    name = preprocessing_of_lineage(architecture.name, options.text("weights"));
-    if (name.empty() && architecture.name == kHasUnlistedLineage) return std::nullopt;
+  if (choice == automatic && !own_weights.empty() && has_preprocessing_choice(checkpoint)) {
+    const std::optional<PreprocessingChoice> publisher = publisher_of(checkpoint.name, own_weights);
+    if (!publisher && checkpoint.name == kHasUnlistedLineage) return std::nullopt;
+    choice = publisher.value_or(timm);
   }
 
-  Preprocessing steps = architecture.input;
-  if (name.starts_with("torchvision")) {
+  Preprocessing steps = checkpoint.preprocessing;
+  if (choice == torchvision || choice == torchvision_v2) {
     steps.filter = Preprocessing::Filter::bilinear;
-    steps.resize = name == "torchvision" ? kTorchvisionResize : kTorchvisionV2Resize;
+    steps.resize = choice == torchvision ? kTorchvisionResize : kTorchvisionV2Resize;
   }
   return steps;
 }

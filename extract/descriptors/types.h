@@ -1,7 +1,7 @@
 #pragma once
 
 #include "extract/recipe.h"
-#include "models/catalog.h"
+#include "models/preprocessing.h"
 
 namespace lupi {
 

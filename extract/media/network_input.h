@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "extract/media/image.h"
-#include "models/catalog.h"
+#include "models/preprocessing.h"
 
 namespace lupi {
 

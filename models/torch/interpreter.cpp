@@ -2,6 +2,9 @@
 
 #include <ATen/ScalarOps.h>
 #include <ATen/core/dispatch/Dispatcher.h>
+#include <ATen/ops/cat.h>
+#include <ATen/ops/constant_pad_nd.h>
+#include <ATen/ops/empty.h>
 
 #include <ranges>
 #include <set>
@@ -9,7 +12,7 @@
 #include "core/text.h"
 #include "models/exported.h"
 #include "models/exported_graph.h"
-#include "models/torch/architecture.h"
+#include "models/torch/forward.h"
 
 namespace lupi {
 namespace {
@@ -42,6 +45,7 @@ constexpr std::string_view kOperators = R"(
 
 using Values = std::unordered_map<std::string, c10::IValue>;
 
+/// The numbers here and below are those of the schema of torch.export.
 at::ScalarType exported_type(int number) {
   static const std::map<int, at::ScalarType> types{
       {1, at::kByte}, {2, at::kChar},  {3, at::kShort},  {4, at::kInt},   {5, at::kLong},
@@ -50,28 +54,59 @@ at::ScalarType exported_type(int number) {
   return types.at(number);
 }
 
+at::MemoryFormat exported_memory_format(const Json& number) {
+  constexpr int kContiguous = 1;
+  constexpr int kChannelsLast = 2;
+  if (number == kContiguous) return at::MemoryFormat::Contiguous;
+  if (number == kChannelsLast) return at::MemoryFormat::ChannelsLast;
+  return at::MemoryFormat::Preserve;
+}
+
+at::Tensor exported_tensor(const ExportedModel::Tensor& stored) {
+  const at::ScalarType type = exported_type(stored.type);
+  const auto count = static_cast<std::int64_t>(stored.storage->size() / at::elementSize(type));
+  const at::Tensor flat = at::empty({count}, type);
+  std::copy_n(stored.storage->data(), flat.nbytes(), static_cast<char*>(flat.data_ptr()));
+  return flat.as_strided(stored.sizes, stored.strides, stored.offset);
+}
+
+/// The operator that a target such as `torch.ops.aten.add.Tensor` names, if it is one that a file may call.
+std::optional<c10::OperatorHandle> allowed_operator(const std::string& target) {
+  constexpr std::string_view kPrefix = "torch.ops.aten.";
+  if (!target.starts_with(kPrefix)) return std::nullopt;
+  const Strings parts = split(target.substr(kPrefix.size()), '.');
+  if (parts.size() != 2) return std::nullopt;
+  const std::string& name = parts[0];
+  const std::string& overload = parts[1];
+
+  static const std::vector<std::string_view> allowed = words_of(kOperators);
+  const bool is_allowed_in_place = name.ends_with('_') && contains(allowed, name.substr(0, name.size() - 1));
+  if (!contains(allowed, name) && !is_allowed_in_place) return std::nullopt;
+  return c10::Dispatcher::singleton().findSchema({"aten::" + name, overload == "default" ? "" : overload});
+}
+
 // NOLINTBEGIN(misc-no-recursion): parse_json limits the depth.
 class Interpreter final : public Forward {
  public:
-  Interpreter(const ExportedModel& model, const NetworkOptions& options)
-      : model_{model.input, model.output, model.batch, model.side, model.width, model.nodes},
-        placement_(placement_of(options)) {
+  Interpreter(const ExportedModel& model, const at::TensorOptions& placement)
+      : model_(model), placement_(placement) {
+    model_.tensors.clear();
     for (const auto& [name, stored] : model.tensors) {
-      const at::ScalarType type = exported_type(stored.type);
-      const at::Tensor flat =
-          at::empty({static_cast<std::int64_t>(stored.storage->size() / at::elementSize(type))}, type);
-      std::copy_n(stored.storage->data(), flat.nbytes(), static_cast<char*>(flat.data_ptr()));
-      constants_[name] =
-          flat.as_strided(stored.sizes, stored.strides, stored.offset).to(placement_.device(), running_type(type));
+      const at::Tensor tensor = exported_tensor(stored);
+      constants_[name] = tensor.to(placement_.device(), running_type(tensor.scalar_type()));
     }
+
     for (const Json& node : *model_.nodes) {
-      if (!node.at("target").get<std::string>().starts_with("torch.ops.aten._assert"))
-        steps_.push_back(compile(node));
+      const bool is_assertion = node.at("target").get<std::string>().starts_with("torch.ops.aten._assert");
+      if (!is_assertion) steps_.push_back(compile(node));
     }
+
     std::set<std::string> needed_later{model_.output};
     for (Step& step : steps_ | std::views::reverse) {
-      step.last_uses = value_names(step.node->at("inputs"));
-      std::erase_if(step.last_uses, [&](const std::string& name) { return !needed_later.insert(name).second; });
+      for (const std::string& name : value_names(step.node->at("inputs"))) {
+        if (!needed_later.contains(name)) step.last_uses.push_back(name);
+        needed_later.insert(name);
+      }
     }
   }
 
@@ -90,7 +125,7 @@ class Interpreter final : public Forward {
   struct Step {
     const Json* node = nullptr;
     std::optional<c10::OperatorHandle> op{};  ///< None for a renaming, and for arithmetic on sizes.
-    Strings last_uses{};
+    Strings last_uses{};                      ///< The values that no later step reads.
   };
 
   at::ScalarType running_type(at::ScalarType type) const {
@@ -99,20 +134,12 @@ class Interpreter final : public Forward {
 
   static Step compile(const Json& node) {
     const std::string target = node.at("target");
-    if (target == kRenameTarget) return {&node};
-    if (contains(std::array{"_operator.add", "_operator.sub", "_operator.mul", "_operator.floordiv"}, target))
-      return {&node};
-    const Strings parts = split(target, '.');
-    static const std::vector<std::string_view> allowed = words_of(kOperators);
-    std::optional<c10::OperatorHandle> op;
-    if (parts.size() == 5 && target.starts_with("torch.ops.aten.") &&
-        std::ranges::any_of(allowed, [&](std::string_view name) {
-          return parts[3] == name || parts[3] == std::string(name) + '_';
-        })) {
-      op = c10::Dispatcher::singleton().findSchema({"aten::" + parts[3], parts[4] == "default" ? "" : parts[4]});
-    }
+    constexpr std::array kSizeArithmetic{"_operator.add", "_operator.sub", "_operator.mul", "_operator.floordiv"};
+    if (target == kRenameTarget || contains(kSizeArithmetic, target)) return {.node = &node};
+
+    const std::optional<c10::OperatorHandle> op = allowed_operator(target);
     if (!op) fail("the exported network uses {}, which lupi does not run", target);
-    return {&node, op};
+    return {.node = &node, .op = op};
   }
 
   const c10::IValue& named(const Json& name, const Values& values) const {
@@ -134,6 +161,8 @@ class Interpreter final : public Forward {
     if (json.is_number_integer()) return json.get<std::int64_t>();
     if (json.is_number()) return json.get<double>();
     if (!json.is_object() || json.size() != 1) fail("the exported network is damaged: {:.80}", json.dump());
+
+    // Anything else is an object whose one key gives the kind of its value.
     const std::string& kind = json.begin().key();
     const Json& inner = json.front();
     if (kind == "name" || kind == "as_name") return named(inner, values);
@@ -148,14 +177,12 @@ class Interpreter final : public Forward {
     if (kind == "as_scalar_type") return running_type(exported_type(inner));
     if (kind == "as_device") return placement_.device();
     if (kind == "as_layout") return at::kStrided;
-    if (kind == "as_memory_format")
-      return inner == 1   ? at::MemoryFormat::Contiguous
-             : inner == 2 ? at::MemoryFormat::ChannelsLast
-                          : at::MemoryFormat::Preserve;
+    if (kind == "as_memory_format") return exported_memory_format(inner);
     return value_of(inner, values);
   }
 
   std::int64_t size_arithmetic(const Json& node, const Values& values) const {
+    // Clamped, so that a damaged file cannot make a product overflow.
     const auto operand = [&](int i) {
       return std::clamp<std::int64_t>(value_of(node.at("inputs").at(i).at("arg"), values).toInt(), -INT_MAX,
                                       INT_MAX);
@@ -179,6 +206,7 @@ class Interpreter final : public Forward {
       if (declared.type()->kind() == c10::TypeKind::TensorType && value.isScalar())
         value = at::native::wrapped_scalar_tensor(value.toScalar());
     }
+
     step.op->callBoxed(stack);
     if (stack.size() == 1 && stack[0].isList()) return stack[0].toListRef().vec();
     return stack;
@@ -204,8 +232,8 @@ class Interpreter final : public Forward {
 
 }  // namespace
 
-std::unique_ptr<Forward> make_exported(const ExportedModel& model, const NetworkOptions& options) {
-  return std::make_unique<Interpreter>(model, options);
+std::unique_ptr<Forward> compile_exported(const ExportedModel& model, const at::TensorOptions& placement) {
+  return std::make_unique<Interpreter>(model, placement);
 }
 
 }  // namespace lupi

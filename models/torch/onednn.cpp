@@ -28,28 +28,34 @@ dnnl::primitive_attr shared_primitive_attributes() {
   return attributes;
 }
 
-PackedOperation::PackedOperation(dnnl::memory weights, const float* bias, Describe describe)
-    : bias_(bias), describe_(std::move(describe)), plain_weights_(std::move(weights)) {}
+PackedOperation::PackedOperation(dnnl::memory weights, Describe describe)
+    : describe_(std::move(describe)), plain_weights_(std::move(weights)) {}
 
 const PackedOperation::Compiled& PackedOperation::compiled(const dnnl::memory::dims& size) const {
   const std::scoped_lock lock(mutex_);
   if (const auto found = compiled_.find(size); found != compiled_.end()) return found->second;
 
   const dnnl::primitive_desc description = describe_(size);
+
+  // Start from weights that are already in the layout needed, or else from any that are at hand.
   dnnl::memory source = plain_weights_;
   for (const auto& [other_size, other] : compiled_) {
     if (!source || other.weights.get_desc() == description.weights_desc()) source = other.weights;
   }
+
   dnnl::memory packed = source;
   if (source.get_desc() != description.weights_desc()) {
     packed = dnnl::memory(description.weights_desc(), cpu_engine());
     dnnl::reorder(source, packed).execute(thread_stream(), source, packed);
   }
   plain_weights_ = {};
-  return compiled_[size] = {description, dnnl::primitive(description), packed};
+
+  compiled_[size] = {.description = description, .primitive = dnnl::primitive(description), .weights = packed};
+  return compiled_[size];
 }
 
-void PackedOperation::run(const dnnl::memory::dims& size, const float* input, float* output) const {
+void PackedOperation::run(const dnnl::memory::dims& size, const float* input, const float* bias,
+                          float* output) const {
   const auto& [description, primitive, weights] = compiled(size);
   const auto wrap = [](const dnnl::memory::desc& layout, const void* data) {
     return dnnl::memory(layout, cpu_engine(), const_cast<void*>(data));
@@ -59,7 +65,8 @@ void PackedOperation::run(const dnnl::memory::dims& size, const float* input, fl
       {DNNL_ARG_WEIGHTS, weights},
       {DNNL_ARG_DST, wrap(description.dst_desc(), output)},
       {DNNL_ARG_SCRATCHPAD, wrap(description.scratchpad_desc(), thread_scratch(description.scratchpad_desc()))}};
-  if (bias_ != nullptr) arguments[DNNL_ARG_BIAS] = wrap(description.weights_desc(1), bias_);
+  if (bias != nullptr) arguments[DNNL_ARG_BIAS] = wrap(description.weights_desc(1), bias);
+
   primitive.execute(thread_stream(), arguments);
   thread_stream().wait();
 }

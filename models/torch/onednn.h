@@ -17,11 +17,13 @@ dnnl::primitive_attr shared_primitive_attributes();
 /// once for each layout that those ask for, and any number of threads may run it.
 class PackedOperation {
  public:
+  /// The operation, for an input of this size.
   using Describe = std::function<dnnl::primitive_desc(const dnnl::memory::dims& size)>;
 
-  PackedOperation(dnnl::memory weights, const float* bias, Describe describe);
+  PackedOperation(dnnl::memory weights, Describe describe);
 
-  void run(const dnnl::memory::dims& size, const float* input, float* output) const;
+  /// `bias` is null for an operation without one.
+  void run(const dnnl::memory::dims& size, const float* input, const float* bias, float* output) const;
 
  private:
   struct Compiled {
@@ -32,7 +34,6 @@ class PackedOperation {
 
   const Compiled& compiled(const dnnl::memory::dims& size) const;
 
-  const float* bias_;
   Describe describe_;
   mutable std::mutex mutex_;
   mutable dnnl::memory plain_weights_;  ///< Released once they have been packed.

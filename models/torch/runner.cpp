@@ -1,6 +1,8 @@
 #include "models/torch/runner.h"
 
+#include <ATen/Context.h>
 #include <ATen/Parallel.h>
+#include <ATen/ops/from_blob.h>
 #include <c10/core/InferenceMode.h>
 #include <omp.h>
 
@@ -26,15 +28,16 @@ auto in_torch(const Work& work) {
 
 class TorchNetwork final : public Network {
  public:
-  TorchNetwork(std::unique_ptr<Forward> forward, const NetworkOptions& options)
-      : forward_(std::move(forward)), placement_(placement_of(options)) {}
+  TorchNetwork(std::unique_ptr<Forward> forward, const at::TensorOptions& placement)
+      : forward_(std::move(forward)), placement_(placement) {}
 
   std::vector<float> run(std::span<const float> pixels, int side) const override {
     return in_torch([&] {
       const std::int64_t count = std::ssize(pixels) / (3L * side * side);
-      const at::Tensor images = at::from_blob(const_cast<float*>(pixels.data()), {count, side, side, 3});
-      const at::Tensor rows =
-          (*forward_)(images.to(placement_).permute({0, 3, 1, 2})).to(at::kCPU, at::kFloat).contiguous();
+      const at::Tensor channels_last = at::from_blob(const_cast<float*>(pixels.data()), {count, side, side, 3});
+      const at::Tensor images = channels_last.to(placement_).permute({0, 3, 1, 2});
+
+      const at::Tensor rows = (*forward_)(images).to(at::kCPU, at::kFloat).contiguous();
       return std::vector<float>(rows.data_ptr<float>(), rows.data_ptr<float>() + rows.numel());
     });
   }
@@ -44,12 +47,13 @@ class TorchNetwork final : public Network {
   at::TensorOptions placement_;
 };
 
-}  // namespace
-
-at::TensorOptions placement_of(const NetworkOptions& options) {
-  const std::string& type = options.precision;
-  return at::device(options.device).dtype(type == "fp16" ? at::kHalf : type == "bf16" ? at::kBFloat16 : at::kFloat);
+at::ScalarType scalar_type_of(Precision precision) {
+  if (precision == Precision::bf16) return at::kBFloat16;
+  if (precision == Precision::fp16) return at::kHalf;
+  return at::kFloat;
 }
+
+}  // namespace
 
 void check_device(const std::string& device) {
   if (device != "cuda") return;
@@ -58,21 +62,12 @@ void check_device(const std::string& device) {
   at::globalContext().setAllowTF32CuDNN(false);  // float32 means float32.
 }
 
-std::unique_ptr<Forward> make_forward(const Weights& weights, const NetworkOptions& options) {
-  static const std::map<std::string, decltype(&make_vgg)> builders{{"caffenet", make_caffenet},
-                                                                   {"dinov2-small", make_dinov2},
-                                                                   {"resnet18", make_resnet},
-                                                                   {"resnet50", make_resnet},
-                                                                   {"vgg16", make_vgg}};
-  if (!builders.contains(options.architecture)) fail<UsageError>("unknown network '{}'", options.architecture);
-  return builders.at(options.architecture)(weights, options);
-}
-
-std::unique_ptr<Network> make_network(const NetworkOptions& options,
-                                      const std::function<std::unique_ptr<Forward>()>& build) {
-  check_device(options.device);
+std::unique_ptr<Network> make_network(const Placement& placement, const BuildForward& build) {
+  check_device(placement.device);
   at::set_num_threads(1);
-  return std::make_unique<TorchNetwork>(in_torch(build), options);
+
+  const at::TensorOptions options = at::device(placement.device).dtype(scalar_type_of(placement.precision));
+  return std::make_unique<TorchNetwork>(in_torch([&] { return build(options); }), options);
 }
 
 }  // namespace lupi

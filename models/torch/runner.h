@@ -2,18 +2,17 @@
 
 #include <functional>
 
-#include "models/torch/architecture.h"
+#include "models/torch/forward.h"
 
 namespace lupi {
 
 /// Throws unless LibTorch can use this device.
 void check_device(const std::string& device);
 
-/// The architecture that the options name.
-std::unique_ptr<Forward> make_forward(const Weights& weights, const NetworkOptions& options);
+/// Makes a network's forward pass, for tensors with this device and type.
+using BuildForward = std::function<std::unique_ptr<Forward>(const at::TensorOptions&)>;
 
 /// Wraps what `build` returns for callers that know nothing of LibTorch.
-std::unique_ptr<Network> make_network(const NetworkOptions& options,
-                                      const std::function<std::unique_ptr<Forward>()>& build);
+std::unique_ptr<Network> make_network(const Placement& placement, const BuildForward& build);
 
 }  // namespace lupi

@@ -19,19 +19,27 @@ class Winograd {
   static constexpr std::int64_t kChannelStep = 16;
 
   struct Size {
-    std::int64_t images, height, width;
+    std::int64_t images = 0;
+    std::int64_t height = 0;
+    std::int64_t width = 0;
+  };
+
+  /// What is done to each result as it is stored, in this order.
+  struct Finish {
+    const float* bias = nullptr;
+    bool adds_to_output = false;
+    bool relu = false;
   };
 
   /// `filters` is 3 x 3 x inputs x outputs.
-  Winograd(const float* filters, const float* bias, std::int64_t inputs, std::int64_t outputs);
+  Winograd(const float* filters, std::int64_t inputs, std::int64_t outputs);
 
-  /// Images are channels last. With `add`, the result is added to `output`. ReLU comes last.
-  void run(const Size& size, const float* input, float* output, bool add, bool relu) const;
+  /// Images are channels last.
+  void run(const Size& size, const float* input, float* output, const Finish& finish) const;
 
  private:
   std::int64_t inputs_;
   std::int64_t outputs_;
-  const float* bias_;
   PackedOperation products_;
 };
 

@@ -98,6 +98,14 @@ def test_a_download_lands_in_the_hubs_layout_and_is_reused(hub):
     assert hub.seen == [("/team/net/resolve/abc123/model.safetensors", "Bearer test-token", None)]
 
 
+@pytest.mark.parametrize("name", ["config.json", "text/spiece.model"])
+def test_any_file_of_a_repository_is_fetched(hub, name):
+    path = Path(probe("fetch", content=CONTENT, name=name))
+    assert path == Path("hf/hub/models--team--net/snapshots/abc123", name).absolute()
+    assert path.read_text() == CONTENT
+    assert hub.seen[0][0] == f"/team/net/resolve/abc123/{name}"
+
+
 def test_the_token_is_withheld_from_another_host(hub, serve):
     storage = serve()
     hub.script = [storage.url.replace("127.0.0.1", "localhost") + "/file"]

@@ -1,0 +1,78 @@
+#include "models/layers/transformer.h"
+
+#include "core/error.h"
+
+namespace lupi::layers {
+namespace {
+
+Activation activation_named(const std::string& name) {
+  if (name == "gelu") return Activation::gelu;
+  if (name == "relu") return Activation::relu;
+  fail("the network's activation is '{}', which lupi does not run", name);
+}
+
+/// Adds the layers of one block to a graph.
+struct EncoderBlock {
+  Graph& graph;
+  const TransformerNames& names;
+  const TransformerOptions& options;
+  std::string prefix;
+
+  Value attend(Value tokens, bool first_token_only) const {
+    const Extent width = tokens.channels;
+    Linear projection;
+    for (const std::string& module : {names.query, names.key, names.value}) {
+      Affine part = weight_and_bias(prefix + module, {width, width});
+      if (!options.attention_has_bias) part.bias.reset();
+      projection.parts.push_back(part);
+    }
+
+    Value x = graph.layer_norm(tokens, prefix + names.attention_norm, options.norm_epsilon);
+    x = graph.linear(x, projection);
+    x = graph.attention(x, {.heads = options.heads, .first_token_only = first_token_only});
+
+    const Value residual = first_token_only ? graph.first_token(tokens) : tokens;
+    return end_branch(x, names.attention_output, names.attention_scale, residual);
+  }
+
+  Value feed_forward(Value tokens) const {
+    const Affine widen = weight_and_bias(prefix + names.mlp_input, {options.mlp_width, tokens.channels});
+
+    Value x = graph.layer_norm(tokens, prefix + names.mlp_norm, options.norm_epsilon);
+    x = graph.linear(x, {.parts = {widen}, .activation = options.activation});
+    return end_branch(x, names.mlp_output, names.mlp_scale, tokens);
+  }
+
+  /// residual + scale * module(x)
+  Value end_branch(Value x, const std::string& module, const std::string& scale, Value residual) const {
+    Affine affine = weight_and_bias(prefix + module, {residual.channels, x.channels});
+    if (!scale.empty()) affine.scale = Parameter{.name = prefix + scale, .shape = {residual.channels}};
+    return graph.linear(x, {.parts = {affine}}, residual);
+  }
+};
+
+}  // namespace
+
+TransformerOptions TransformerOptions::from(const NetworkConfig& config) {
+  return {.depth = config.size("num_hidden_layers"),
+          .heads = config.size("num_attention_heads"),
+          .activation = activation_named(config.text("hidden_act")),
+          .norm_epsilon = config.number("layer_norm_eps")};
+}
+
+Value transformer_encoder(Graph& graph, Value tokens, const TransformerNames& names,
+                          const TransformerOptions& options) {
+  if (tokens.channels % options.heads != 0)
+    fail("the network's {} channels cannot be divided among {} heads", tokens.channels, options.heads);
+
+  for (Extent number = 0; number < options.depth; ++number) {
+    const EncoderBlock block{
+        .graph = graph, .names = names, .options = options, .prefix = fmt::format("{}{}.", names.blocks, number)};
+    const bool is_last = number + 1 == options.depth;
+    tokens = block.attend(tokens, is_last && options.first_token_only);
+    tokens = block.feed_forward(tokens);
+  }
+  return tokens;
+}
+
+}  // namespace lupi::layers
