@@ -23,7 +23,7 @@ def reference_features(name, paths):
         return torch.cat([model(batch) for batch in batches]).numpy()
 
 
-@pytest.mark.parametrize("name", ["resnet18", "resnet50", "vgg16", "dinov2-small"])
+@pytest.mark.parametrize("name", ["resnet18", "resnet50", "vgg16", "dinov2-small", "dinov2-base"])
 def test_features_equal_pythons_on_real_photos(name, data):
     Path("photos").mkdir()
     for path in sorted((data / "actions/photos").glob("*/*"))[::7][:100]:

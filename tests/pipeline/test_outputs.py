@@ -38,7 +38,7 @@ SKELETONS = {"skeleton": ("wave.csv", "", ()), "skeletons": ("skeletons", "", ()
 ALL_MEDIA = PICTURES | CLIPS | OTHER_PICTURES | SKELETONS
 # The networks share their version and their way from a file to a picture, so one of them stands for all.
 MEDIA_OF = {
-    **dict.fromkeys(["dinov2-small", "vgg16", "resnet50", "caffenet", "exported"], PICTURES),
+    **dict.fromkeys(["dinov2-small", "dinov2-base", "vgg16", "resnet50", "caffenet", "exported"], PICTURES),
     **dict.fromkeys(["resnet18", "dsift"], PICTURES | CLIPS | OTHER_PICTURES),
     **dict.fromkeys(["hog", "hof"], CLIPS),
     **dict.fromkeys(["joint-trajectory", "joint-histogram", "pose-pair"], SKELETONS),
