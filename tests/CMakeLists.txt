@@ -29,6 +29,9 @@ if(LUPI_VISION)
     target_link_libraries(lupi_fuzz PRIVATE lupi_fuzz_targets -fsanitize=fuzzer)
   endif()
 
+  add_executable(lupi_predict_example ../examples/library/predict.cpp)
+  target_link_libraries(lupi_predict_example PRIVATE lupi::pipeline)
+
   add_executable(lupi_probe probe.cpp)
   target_link_libraries(lupi_probe PRIVATE lupi_extract lupi_learn ${OpenCV_LIBS})
 endif()

@@ -76,6 +76,20 @@ def test_the_example_keeps_its_own_flags_and_runtime(prefix):
     assert not re.search("opencv|torch", run("ldd", "b/fit"))
 
 
+def test_the_example_labels_a_picture_with_a_network(prefix, drawn):
+    commands = configure("examples/library", SYSTEM_COMPILER, f"-DCMAKE_PREFIX_PATH={prefix}")
+    assert not forced_flags(commands["predict.cpp"])
+    build("predict")
+
+    lupi("train", drawn / "photos", "--features", "resnet18", "--methods", "svm", "--repeats", 0, "-o", "out")
+    for folder in (drawn / "photos").iterdir():
+        picture = min(folder.iterdir())
+        (expected,) = rows(lupi("predict", "out/model.lupi", picture).stdout)
+        label, score = run("b/predict", "out/model.lupi", picture).split()
+        assert label == expected["label"] == folder.name
+        assert float(score) == pytest.approx(float(expected["score"]), abs=1e-4)
+
+
 def test_the_example_keeps_its_own_flags_with_fetch_content():
     source = ["-DLUPI_REPOSITORY=unused", f"-DFETCHCONTENT_SOURCE_DIR_LUPI={ROOT}"]
     libraries = [f"-DCMAKE_PREFIX_PATH={ROOT / '.env'}", "-DLUPI_FETCH_LIBRARIES=OFF"]
