@@ -14,7 +14,7 @@ if(LUPI_VISION)
   find_package(OpenCV REQUIRED COMPONENTS core dnn imgcodecs imgproc)
   find_library(VLFEAT vl REQUIRED)
   target_sources(lupi_tests PRIVATE extract/descriptors_test.cpp extract/pixels_test.cpp extract/recipe_test.cpp
-    pipeline/queue_test.cpp
+    pipeline/config_test.cpp pipeline/predictor_test.cpp pipeline/queue_test.cpp pipeline/stages_test.cpp
     pipeline/store_test.cpp)
   target_link_libraries(lupi_tests PRIVATE lupi_pipeline ${OpenCV_LIBS} ${VLFEAT})
 
