@@ -47,9 +47,6 @@ class Options {
   bool declares(const std::string& name) const { return values_.contains(name); }
   bool has(const std::string& name) const { return declares(name) && !text(name).empty(); }
   const std::string& text(const std::string& name) const { return values_.at(name); }
-  double number(const std::string& name) const { return to_number(text(name)).value_or(0); }
-  int integer(const std::string& name) const { return static_cast<int>(number(name)); }
-  bool flag(const std::string& name) const { return text(name) == "true"; }
 
   void set(const Option& option, std::string_view value) { values_[option.name] = option.canonical(value); }
   void clear(const std::string& name) { values_.erase(name); }
