@@ -118,6 +118,7 @@ std::map<std::string, std::size_t> label_counts(const Source& source) {
 bool is_continuous(const std::map<std::string, std::size_t>& counts) {
   constexpr std::size_t kMostFractionalCodes = 50;
   constexpr std::size_t kFewestValues = 12;
+  constexpr std::size_t kManyIsOneValueIn = 4;
   constexpr double kSparseRange = 1.25;  // Of the values' range to their number.
 
   std::vector<double> values;
@@ -128,16 +129,18 @@ bool is_continuous(const std::map<std::string, std::size_t>& counts) {
     const std::optional<double> value = to_number(spelled);
     if (!value) return false;
     values.push_back(*value);
-    singletons += count == 1 ? 1 : 0;
+    if (count == 1) ++singletons;
   }
   if (values.size() < kFewestValues) return false;
 
-  const bool many_once = 4 * singletons >= values.size();
+  const bool many_once = kManyIsOneValueIn * singletons >= values.size();
   const bool fractional = std::ranges::any_of(values, [](double value) { return value != std::floor(value); });
   if (fractional) return many_once || values.size() > kMostFractionalCodes;
   const auto [least, most] = std::ranges::minmax(values);
   return many_once && most - least > kSparseRange * static_cast<double>(values.size());
 }
+
+bool has_list_marks(const std::string& label) { return label.find_first_of(";|[") != std::string::npos; }
 
 /// A label that lists others; none if there is none. Names such as "tench, Tinca tinca" list no other label.
 std::optional<std::string> label_that_lists(const std::map<std::string, std::size_t>& counts) {
@@ -149,16 +152,16 @@ std::optional<std::string> label_that_lists(const std::map<std::string, std::siz
     const Strings pieces(boost::sregex_token_iterator(label.begin(), label.end(), piece), {});
     for (const std::string& one : pieces) ++uses[one];
     if (pieces.size() == 1) alone.insert(pieces[0]);
-    if (pieces.size() > 1 && !to_number(pieces[0] + "." + pieces[1])) pieces_of[label] = pieces;
-    if (pieces.size() > 1 && label.find_first_of(";|[") != std::string::npos) pieces_of[label] = pieces;
+    if (pieces.size() < 2) continue;
+    const bool may_be_decimal = to_number(pieces[0] + "." + pieces[1]).has_value();  // Such as 1,5.
+    if (!may_be_decimal || has_list_marks(label)) pieces_of[label] = pieces;
   }
 
   for (const auto& [label, pieces] : pieces_of) {
-    const bool list_marks = label.find_first_of(";|[") != std::string::npos;
     const bool recurs = std::ranges::any_of(pieces, [&](const std::string& one) { return uses[one] > 1; });
     const bool all_labels =
         std::ranges::all_of(pieces, [&](const std::string& one) { return alone.contains(one); });
-    if ((list_marks && recurs) || all_labels) return label;
+    if ((has_list_marks(label) && recurs) || all_labels) return label;
   }
   return std::nullopt;
 }
@@ -166,22 +169,20 @@ std::optional<std::string> label_that_lists(const std::map<std::string, std::siz
 }  // namespace
 
 Strings settle_classes(Source& main, const Strings& named) {
-  // The folders of each part are a list of their own: train/Cat and val/cat are one class.
+  // The training items define the classes; the validation and test items are then matched to those. The folders of
+  // each part are a list of their own, so train/Cat and val/cat are one class.
   const auto defines = [&](const Item& item) {
     return !item.test && (!main.exact_labels || item.part != Part::validation);
   };
   respell_where(main, merge_spellings(main, spellings_where(main, defines), named), defines);
 
-  const auto training_classes = [&] {
-    const Spellings names = spellings_where(main, [](const Item& item) { return !item.test; });
-    return Strings(names.begin(), names.end());
-  };
   const Spellings defined = spellings_where(main, defines);
   const auto validates = [&](const Item& item) { return !item.test && !defines(item); };
   respell_where(main, match_spellings(main, spellings_where(main, validates), {defined.begin(), defined.end()}),
                 validates);
 
-  Strings classes = training_classes();
+  const Spellings trained = spellings_where(main, [](const Item& item) { return !item.test; });
+  Strings classes(trained.begin(), trained.end());
   const auto tests = [](const Item& item) { return item.test; };
   respell_where(main, match_spellings(main, spellings_where(main, tests), classes), tests);
   std::ranges::sort(classes, natural_less);

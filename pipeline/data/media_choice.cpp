@@ -54,13 +54,14 @@ bool holds_meshes(TreeFiles& files, const SourceSpec& spec, const ScanOptions& o
   const auto is_texture = [&](const std::string& file) {
     return companions.contains(files.full(file).lexically_normal());
   };
-  const bool textured = std::erase_if(others, is_texture) > 0;
+  const std::size_t textures = std::erase_if(others, is_texture);
   if (others.size() <= kSparePicturesPerMesh * meshes.size()) return true;
 
+  // Meshes that are in at most half of the classes are strays.
   const FolderLayout layout(files.of({FileType::image, FileType::video, FileType::mesh}));
   const std::size_t classes = files_by_class(others, layout).size();
   if (classes > 1 && 2 * files_by_class(meshes, layout).size() <= classes) return false;
-  if (textured) return true;
+  if (textures > 0) return true;
   if (options.trained_on) return options.trained_on == Media::meshes;
   const bool videos = files.of(FileType::video).size() > files.of(FileType::image).size();
   ask_for_media(
@@ -89,6 +90,7 @@ bool holds_videos(TreeFiles& files, const SourceSpec& spec, const ScanOptions& o
         still, Media::videos);
   }
 
+  // The rarer kind are no strays if a whole class would be lost with them.
   const FolderLayout layout(files.of({FileType::image, FileType::video}));
   const auto kept = files_by_class(most, layout);
   for (const auto& [label, count] : files_by_class(fewest, layout)) {

@@ -41,31 +41,38 @@ Lookup lookup_by(const Source& source, const Key& key) {
   return lookup;
 }
 
+/// Tries three rules in turn: the same id, spelt ever more loosely; the same unique last part; the same capture.
 std::vector<Indices> pair_by_name(const Source& main, const Source& twins) {
   constexpr std::array kIdForms{exact_id, id_without_extension, loose_id};
   std::vector<Lookup> by_id;
   by_id.reserve(kIdForms.size());
   for (const auto form : kIdForms) by_id.push_back(lookup_by(main, form));
+
   const Lookup by_name = lookup_by(main, last_part);
   const Lookup twin_names = lookup_by(twins, last_part);
   // Where names repeat from class to class, one that happens to be unique proves nothing across two classes.
   const bool names_repeat = by_name.size() < main.items.size() || twin_names.size() < twins.items.size();
-  const Capture capture(twins.spec.pair_by.empty() ? "$^" : twins.spec.pair_by, "--pair-by");
+
+  constexpr const char* kMatchesNothing = "$^";
+  const Capture capture(twins.spec.pair_by.empty() ? kMatchesNothing : twins.spec.pair_by, "--pair-by");
   const Lookup by_capture = twins.spec.pair_by.empty() ? Lookup() : lookup_by(main, capture);
 
   const auto owners_of = [&](const Item& twin) -> Indices {
     for (std::size_t f = 0; f < kIdForms.size(); ++f) {
       if (const auto same = by_id[f].find(kIdForms[f](twin.id)); same != by_id[f].end()) return same->second;
     }
+
     const auto same_name = by_name.find(last_part(twin.id));
     if (same_name != by_name.end() && same_name->second.size() == 1 &&
         twin_names.at(same_name->first).size() == 1) {
       const std::string& label = main.items[same_name->second[0]].label;
       if (!names_repeat || label.empty() || twin.label.empty() || label == twin.label) return same_name->second;
     }
+
     const auto same = by_capture.find(capture(twin.id));
     return same != by_capture.end() && !same->first.empty() ? same->second : Indices();
   };
+
   std::vector<Indices> twins_of(main.items.size());
   for (int t = 0; t < std::ssize(twins.items); ++t) {
     for (const int owner : owners_of(twins.items[t])) twins_of[owner].push_back(t);
@@ -126,7 +133,7 @@ void check_labels_agree(const Source& main, const Source& twins, const std::vect
     for (const int twin : twins_of[i]) {
       if (main.items[i].label.empty() || !classes.contains(twins.items[twin].label)) continue;
       ++compared;
-      differing += main.items[i].label != twins.items[twin].label ? 1 : 0;
+      if (main.items[i].label != twins.items[twin].label) ++differing;
     }
   }
   if (kOneDifferenceIn * differing <= compared) return;

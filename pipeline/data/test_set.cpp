@@ -32,8 +32,9 @@ void leave_out_own_test_items(Source& main, const fs::path& test_path) {
     const bool in_test_folder = has_file && item.inputs[0].files[0].native().starts_with(inside_test);
     item.test = item.part == Part::test || in_test_folder;
     item.wanted = !item.test;
-    count += item.test && !in_test_folder ? 1 : 0;
+    if (item.test && !in_test_folder) ++count;
   }
+
   // A table's rows stay in their places, since twins may pair by row.
   std::erase_if(main.items, [](const Item& item) { return !item.wanted && item.table_rows.empty(); });
   if (count > 0)

@@ -39,9 +39,9 @@ class TieFinder {
 
   void tie_names(std::size_t s) {
     const Source& source = catalog_.sources[s];
-    for (int i = 0; has_own_ties(source) && i < std::ssize(source.items); ++i) {
+    for (int i = 0; i < std::ssize(source.items); ++i) {
       const Item& item = source.items[i];
-      if (!item.wanted) continue;
+      if (!item.wanted || !has_own_ties(source)) continue;
       if (!item.group.empty()) tie(firsts_[s] + i, Hasher().add(item.group).digest());
       if (!item.folder.empty()) tie(firsts_[s] + i, Hasher().add(s).add(item.folder).digest());
     }
@@ -52,12 +52,14 @@ class TieFinder {
 
   void tie_contents(std::size_t s) {
     const Source& source = catalog_.sources[s];
-    for (int i = 0; has_own_ties(source) && i < std::ssize(source.items); ++i) {
+    for (int i = 0; i < std::ssize(source.items); ++i) {
       const Item& item = source.items[i];
-      if (!item.wanted) continue;
+      if (!item.wanted || !has_own_ties(source)) continue;
       for (const Digest& content : contents_of_item(source, item)) {
-        const int first = tie(firsts_[s] + i, content) - firsts_[s];
-        if (first >= 0 && labels_conflict(source.items[first], item))
+        const int first_with_content = tie(firsts_[s] + i, content);
+        const int first = first_with_content - firsts_[s];
+        const bool in_this_source = first >= 0;
+        if (in_this_source && labels_conflict(source.items[first], item))
           conflicts_.push_back(fmt::format("{} = {}", source.items[first].id, item.id));
       }
     }
