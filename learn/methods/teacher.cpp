@@ -81,24 +81,24 @@ TeacherOutput PoolTeacher::teach(const SampleNumbers& hidden) const {
   return output;
 }
 
-// Twins that cannot predict what the main view says of their samples are not about those samples.
-double PoolTeacher::trust_in_twins(const Matrix& main_scores) const {
-  // In standard deviations of chance: up to the first could be luck, and the second leaves no doubt.
-  constexpr double kNoTrustBelow = 2;
-  constexpr double kFullTrustFrom = 5;
-
+double PoolTeacher::link_z_score(const Matrix& main_scores) const {
   const double correlation = column_correlations(main_scores, twins_->smoother.leave_one_out(main_scores)).mean();
-  const double z_score = correlation * std::sqrt(main_scores.rows() * (pool_.classes() - 1));
-  return std::clamp((z_score - kNoTrustBelow) / (kFullTrustFrom - kNoTrustBelow), 0.0, 1.0);
+  return correlation * std::sqrt(main_scores.rows() * (pool_.classes() - 1));
 }
 
 double PoolTeacher::mix_in_twins(const ClassLabels& labels, double main_evidence, Matrix& guess) const {
+  // In standard deviations of chance: a link up to the first could be luck, and the second leaves no doubt.
+  constexpr double kNoTrustBelow = 2;
+  constexpr double kFullTrustFrom = 5;
+
   const Indices& paired = twins_->members;
   const Matrix main_scores = take(guess, paired);
+  const double link = link_z_score(main_scores);
   const ClassLabels twin_labels = take(labels, paired);
 
   // Fully trusted twins start level with the main view.
-  double weight = trust_in_twins(main_scores) / 2;
+  const double trust = std::clamp((link - kNoTrustBelow) / (kFullTrustFrom - kNoTrustBelow), 0.0, 1.0);
+  double weight = trust / 2;
   const bool can_guess = weight > 0 && class_counts(twin_labels, pool_.classes()).minCoeff() > 0;
   if (!can_guess) return weight;
 

@@ -43,8 +43,9 @@ class PoolTeacher {
 
   static std::optional<TwinView> twin_view_of(const StudentPool& pool);
 
-  /// From 0 to 1: how sure it is that the twins are about their own samples, given the main view's scores of those.
-  double trust_in_twins(const Matrix& main_scores) const;
+  /// How well the twins predict the main view's scores of their samples, in standard deviations of chance. Twins
+  /// that cannot do that are not about those samples.
+  double link_z_score(const Matrix& main_scores) const;
 
   /// Mixes the twins' own first guess into `guess`, and returns the weight that they earned.
   double mix_in_twins(const ClassLabels& labels, double main_evidence, Matrix& guess) const;

@@ -162,10 +162,11 @@ Objective Bottleneck::joint_objective(Index rows, const BottleneckSettings& sett
     Vector slopes;
     Matrix slope_a;
     Matrix slope_t;
+    const double regulariser = settings.beta / 2 * w.squaredNorm();
     const double main_information = mutual_information(a, mean_, t, slope_a, slope_t);
     const Vector decisions = (centred.transpose() * w).array() + scale.b * point.tail(1)[0];
     const double hinge_loss = loss(decisions, settings.cost, smoothing, &slopes);
-    double value = settings.beta / 2 * w.squaredNorm() + main_information + hinge_loss;
+    double value = regulariser + main_information + hinge_loss;
 
     slope_t += w * (slopes.array() - slopes.mean()).matrix().transpose();
     slope_a += stochastic_pullback(slope_t, x_, true);
