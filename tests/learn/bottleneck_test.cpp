@@ -5,7 +5,7 @@
 namespace lupi {
 namespace {
 
-/// Paired histograms of two classes; the sharper, the fewer bins hold a sample's mass.
+/// Paired histograms of two classes; the higher the inverse temperature, the fewer bins hold a sample's mass.
 struct Histograms {
   Histograms(std::uint64_t seed, double inverse_temperature) {
     Random random(seed);

@@ -1,49 +1,13 @@
 #include "core/error.h"
 #include "core/parallel.h"
-#include "learn/dataset.h"
-#include "learn/method.h"
-#include "learn/metrics.h"
-#include "tests/support.h"
+#include "tests/learn/blobs.h"
 
 namespace lupi {
-namespace {
-
-/// Three classes of 30 in each of a main, a paired and an unpaired view.
-Dataset blobs(Index width, FeatureKind kind, double gap) {
-  Random random(7);
-  const Matrix centres = gap * Matrix::Identity(3, width);
-  ItemLabels item_labels{{"a", "b", "c"}, {}, all_indices(90)};
-  std::vector<Indices> rows_of;
-  for (int i = 0; i < 90; ++i) {
-    item_labels.labels.push_back(i % 3);
-    rows_of.push_back({i});
-  }
-  const auto draw = [&] {
-    const Matrix x = take(centres, item_labels.labels) + normal_matrix(90, width, random);
-    return ItemFeatures{
-        {(kind == FeatureKind::histogram ? softmax_rows(x / 2) : x).cast<float>(), {{kind, width}}}, rows_of, true};
-  };
-  Dataset data{item_labels, draw(), draw()};
-  data.unpaired.emplace_back(draw(), item_labels.labels, Indices(90, -1));
-  return data;
-}
-
-Split first_split(const Dataset& data, int labels) {
-  const SplitOptions options{.train_per_class = labels};
-  return draw_split(data.item_labels, choose_test_side(data.item_labels, options, 0), {}, options, 0);
-}
-
-double test_accuracy(const Dataset& data, const Split& split, const Fit& fit) {
-  return accuracy(score_items(fit.model, data.main, split.test, data.paired ? &*data.paired : nullptr),
-                  take(data.item_labels.labels, split.test));
-}
-
-}  // namespace
 
 TEST_CASE("every method learns well separated classes, in the samples and in the dimensions") {
   const Method& method = methods()[GENERATE(range(std::size_t{0}, methods().size()))];
   const auto [width, kind] = GENERATE(std::pair(6, FeatureKind::histogram), std::pair(40, FeatureKind::embedding));
-  const Dataset data = blobs(width, kind, 6);
+  const Dataset data = Blobs{.width = width, .kind = kind}.draw();
   const Split split = first_split(data, 8);
   const Fit fit = train(method.name, training_set(data, split, {}, {}));
   CAPTURE(method.name, width, fit.settings);
@@ -55,7 +19,7 @@ TEST_CASE("every method learns well separated classes, in the samples and in the
 TEST_CASE("every kernel works with svm, svm-mmd and lmibpi, at either scale") {
   const std::string method = GENERATE("svm", "svm-mmd", "lmibpi");
   const std::string kernel = GENERATE(from_range(kernel_names()));
-  const Dataset data = blobs(6, FeatureKind::histogram, 6);
+  const Dataset data = Blobs{.kind = FeatureKind::histogram}.draw();
   const Split split = first_split(data, 8);
   CAPTURE(method, kernel);
   CHECK(test_accuracy(data, split,
@@ -64,7 +28,7 @@ TEST_CASE("every kernel works with svm, svm-mmd and lmibpi, at either scale") {
 }
 
 TEST_CASE("methods cope with one label a class, missing twins, and a class that the source lacks") {
-  Dataset data = blobs(10, FeatureKind::table, 8);
+  Dataset data = Blobs{.width = 10, .kind = FeatureKind::coordinates, .gap = 8, .privileged_gap = 8}.draw();
   for (int i = 0; i < 90; i += 2) data.paired.value().rows_of[i].clear();
   for (int& label : data.unpaired[0].labels) label = std::min(label, 1);
   data.unpaired[0].items.view.x(indices_where(90, [](int i) { return i % 3 == 2; }), Eigen::placeholders::all) =
@@ -76,12 +40,12 @@ TEST_CASE("methods cope with one label a class, missing twins, and a class that 
     const Matrix scores =
         score_items(train(method.name, training_set(data, split, {}, {})).model, data.main, split.test);
     CHECK(scores.allFinite());
-    CHECK(accuracy(scores, take(data.item_labels.labels, split.test)) >= 1.0 / 3);
+    CHECK(accuracy(scores, take(data.item_labels.labels, split.test)) > 0.8);
   }
 }
 
 TEST_CASE("nothing of a test item reaches a model, and nor do hidden labels or the thread count") {
-  const Dataset data = blobs(8, FeatureKind::histogram, 2);
+  const Dataset data = Blobs{.width = 8, .kind = FeatureKind::histogram, .gap = 2, .privileged_gap = 2}.draw();
   const Split split = first_split(data, 5);
   Dataset changed = data;
   for (const int item : split.test) {
@@ -100,11 +64,28 @@ TEST_CASE("nothing of a test item reaches a model, and nor do hidden labels or t
     Matrix alone;
     with_threads(1, [&] { alone = scores(changed); });
     CHECK(scores(data) == alone);
+    CHECK(accuracy(alone, data.item_labels.labels) > 0.5);  // A model that ignores everything leaks nothing.
   }
 }
 
+TEST_CASE("given settings are parsed, used and reported") {
+  const Dataset data = Blobs{.gap = 2}.draw();
+  const TrainingSet set = training_set(data, first_split(data, 8), {}, {});
+  const auto fit = [&](const char* method, const Grid& grid) { return train(method, set, {.grid = grid}); };
+  const auto weight_norm = [&](const char* cost) {
+    return fit("svm", {{"C", {cost}}}).model.terms[0].weights.norm();
+  };
+
+  CHECK(weight_norm("0.01") < weight_norm("10") / 2);
+  CHECK(fit("svm-mmd", {{"C", {"1e2"}}, {"mmd-kernel", {"Laplacian"}}}).settings == "C=100 mmd-kernel=laplacian");
+  CHECK_THAT(fit("domain-transfer", {}).settings, ContainsSubstring("unlabelled=36"));
+  CHECK_THAT(fit("domain-transfer", {{"self-train", {"false"}}}).settings, ContainsSubstring("unlabelled=0"));
+  CHECK_THROWS_WITH(fit("domain-transfer", {{"rho", {"1", "2"}}}), ContainsSubstring("rho takes one value"));
+  CHECK_THROWS_AS(fit("lmibpi-lb", {{"gamma", {"0.5"}}}), UsageError);
+}
+
 TEST_CASE("class attributes serve as twins of the labelled samples only") {
-  Dataset data = blobs(8, FeatureKind::embedding, 6);
+  Dataset data = Blobs{.width = 8}.draw();
   data.paired.reset();
   data.unpaired.clear();
   data.attributes = {Features::Identity(2, 4), {0, 2}, GENERATE(false, true)};
@@ -116,7 +97,7 @@ TEST_CASE("class attributes serve as twins of the labelled samples only") {
 }
 
 TEST_CASE("a training set that contradicts itself is refused") {
-  const Dataset data = blobs(6, FeatureKind::table, 6);
+  const Dataset data = Blobs{.kind = FeatureKind::table}.draw();
   TrainingSet set = training_set(data, first_split(data, 4), {}, {});
   set.attributes = {Features::Identity(2, 4), {0, 2}};
   REQUIRE_NOTHROW(train("svm", set));
@@ -149,13 +130,13 @@ TEST_CASE("a training set that contradicts itself is refused") {
   }
 }
 
-TEST_CASE("a space keeps inner products, and its models lift back to raw features") {
-  const Dataset data = blobs(120, FeatureKind::embedding, 2);
-  const KernelCoordinates space(data.main.view, {kernel_named(GENERATE(from_range(kernel_names())))});
+TEST_CASE("kernel coordinates keep inner products, and their models lift back to raw features") {
+  const Dataset data = Blobs{.width = 120, .gap = 2}.draw();
+  const KernelCoordinates coordinates(data.main.view, {kernel_named(GENERATE(from_range(kernel_names())))});
   Random random(0);
-  const LinearModel linear{column_products(space.z(), normal_matrix(90, 2, random)), RowVector::Ones(2)};
-  CHECK((gram(space.z()) - space.design().gram).norm() < 1e-6);
-  CHECK((space.lift(linear).scores(data.main.view.x) - linear.scores(space.z())).norm() < 1e-5);
+  const LinearModel linear{column_products(coordinates.z(), normal_matrix(90, 2, random)), RowVector::Ones(2)};
+  CHECK((gram(coordinates.z()) - coordinates.design().gram).norm() < 1e-6);
+  CHECK((coordinates.lift(linear).scores(data.main.view.x) - linear.scores(coordinates.z())).norm() < 1e-5);
 }
 
 }  // namespace lupi
