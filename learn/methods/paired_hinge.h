@@ -53,7 +53,7 @@ struct PairedTask {
 
 /// A trainer that gives each binary task to `learn`, which returns a hyperplane for each setting.
 template <class Settings>
-Trainer<Settings> paired_trainer(PreparedSet& prepared, const CoordinateOptions& options, SearchGrid grid,
+Trainer<Settings> paired_trainer(PreparedSet& prepared, const CoordinateOptions& options, const SearchGrid& grid,
                                  std::vector<Hyperplane> (*learn)(const PairedTask&,
                                                                   const std::vector<Settings>&)) {
   const KernelCoordinates& main = prepared.main(options);
@@ -65,7 +65,7 @@ Trainer<Settings> paired_trainer(PreparedSet& prepared, const CoordinateOptions&
       return learn({.samples = design, .twins = twins, .task = task}, settings);
     });
   };
-  return {.main = &main, .grid = std::move(grid), .fit = fit};
+  return {.main = &main, .grid = grid, .fit = fit};
 }
 
 }  // namespace lupi
