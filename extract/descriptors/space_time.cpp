@@ -292,9 +292,9 @@ std::unique_ptr<LocalDescriptor> make_space_time(const RecipePart& part) {
 }
 
 template <BinRange bins>
-ExtractorType space_time_type(std::string name, std::string help) {
-  return {.name = std::move(name),
-          .help = std::move(help),
+ExtractorType space_time_type(const std::string& name, const std::string& help) {
+  return {.name = name,
+          .help = help,
           .version = 2,
           .reads = {InputKind::video},
           .options = declared_options(EncodingOptions{.pyramid_levels = 3}) + declared_options<SpaceTimeOptions>(),

@@ -6,7 +6,7 @@
 namespace lupi {
 
 /// The last format with an extension is the one that reads, or refuses, a file that no sniffer claims.
-static const std::vector<BoxFormat>& readable_box_formats() {
+const std::vector<BoxFormat>& readable_box_formats() {
   static const std::vector<BoxFormat> all{
       LUPI_ENTRY(BoxFormat, cvat_format),      LUPI_ENTRY(BoxFormat, voc_format),
       LUPI_ENTRY(BoxFormat, labelme_format),   LUPI_ENTRY(BoxFormat, coco_boxes_format),

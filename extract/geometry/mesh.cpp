@@ -8,7 +8,7 @@
 
 namespace lupi {
 
-static const std::vector<MeshFormat>& readable_mesh_formats() {
+const std::vector<MeshFormat>& readable_mesh_formats() {
   static const std::vector<MeshFormat> all{
       LUPI_ENTRY(MeshFormat, obj_format),  LUPI_ENTRY(MeshFormat, off_format),
       LUPI_ENTRY(MeshFormat, ply_format),  LUPI_ENTRY(MeshFormat, stl_format),

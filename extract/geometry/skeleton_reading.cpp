@@ -6,7 +6,7 @@
 namespace lupi {
 
 /// The last format with an extension is the one that reads, or refuses, a file that no sniffer claims.
-static const std::vector<SkeletonFormat>& readable_skeleton_formats() {
+const std::vector<SkeletonFormat>& readable_skeleton_formats() {
   static const std::vector<SkeletonFormat> all{
       LUPI_ENTRY(SkeletonFormat, ntu_format),          LUPI_ENTRY(SkeletonFormat, coco_keypoints_format),
       LUPI_ENTRY(SkeletonFormat, openpose_format),     LUPI_ENTRY(SkeletonFormat, joint_array_format),

@@ -71,7 +71,7 @@ constexpr auto kVideoFormats = std::to_array<VideoFormat>({
 
 }  // namespace
 
-static const std::vector<PictureFormat>& readable_pictures() {
+const std::vector<PictureFormat>& readable_pictures() {
   static const std::vector<PictureFormat> all{
       LUPI_ENTRY(PictureFormat, jpeg_format),
       opencv_format<is_png>("PNG", ".png .apng"),

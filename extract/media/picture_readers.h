@@ -13,6 +13,9 @@ namespace lupi {
 using PictureReader = std::vector<LazyRaster>(std::string_view bytes, int least_side);
 using PictureFormat = ReadableFormat<PictureReader>;
 
+/// The registry of this family of formats.
+const std::vector<PictureFormat>& readable_pictures();
+
 /// For any format that OpenCV decodes.
 PictureReader read_with_opencv;
 

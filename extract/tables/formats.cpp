@@ -10,7 +10,7 @@
 
 namespace lupi {
 
-static const std::vector<TableFormat>& table_readers() {
+const std::vector<TableFormat>& table_readers() {
   static const std::vector<TableFormat> all{
       LUPI_ENTRY(TableFormat, numpy_format),
       LUPI_ENTRY(TableFormat, matlab_format),

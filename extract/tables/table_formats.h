@@ -21,6 +21,9 @@ struct RawTable {
 using TableReader = RawTable(const fs::path& path);
 using TableFormat = ReadableFormat<TableReader>;
 
+/// The registry of this family of formats.
+const std::vector<TableFormat>& table_readers();
+
 void write_csv_export(const fs::path& path, const FeatureTable& table, const ExportRecord& record);
 void write_npz_export(const fs::path& path, const FeatureTable& table, const ExportRecord& record);
 void write_libsvm_export(const fs::path& path, const FeatureTable& table, const ExportRecord& record);

@@ -29,6 +29,9 @@ struct Surface {
 using MeshReader = Surface(const std::vector<fs::path>& files);
 using MeshFormat = ReadableFormat<MeshReader>;
 
+/// The registry of this family of formats.
+const std::vector<MeshFormat>& readable_mesh_formats();
+
 /// The whole file, unless it is empty or over the limit.
 std::string read_mesh_file(const fs::path& path);
 

@@ -20,6 +20,9 @@ struct Recorded {
 using SkeletonReader = Recorded(const std::vector<fs::path>& files, const SkeletonOptions& options);
 using SkeletonFormat = ReadableFormat<SkeletonReader>;
 
+/// The registry of this family of formats.
+const std::vector<SkeletonFormat>& readable_skeleton_formats();
+
 /// From numbers without names: an array of [frames x] [people x] joints x values.
 Recorded recorded_from_array(const Array& array, const SkeletonOptions& options);
 
