@@ -3,7 +3,7 @@
 #include <opencv2/imgcodecs.hpp>
 #include <opencv2/imgproc.hpp>
 
-#include "extract/descriptors/types.h"
+#include "extract/descriptors/network_features.h"
 #include "extract/geometry/skeleton.h"
 #include "extract/media/network_input.h"
 #include "extract/media/pictures.h"

@@ -5,7 +5,6 @@
 #include <mutex>
 
 #include "extract/descriptors/network_options.h"
-#include "extract/descriptors/types.h"
 #include "extract/media/network_input.h"
 #include "extract/media/pictures.h"
 #include "models/exported.h"
@@ -249,7 +248,7 @@ std::optional<Preprocessing> network_preprocessing(const RecipePart& part) {
   return description->preprocessing;
 }
 
-std::vector<ExtractorType> network_types() {
+extern std::vector<ExtractorType> network_types() {
   const std::vector<InputKind> reads{InputKind::image, InputKind::video, InputKind::mesh};
   const OptionList of_pictures = declared_options<PictureOptions>();
 

@@ -2,11 +2,15 @@
 
 #include "extract/recipe.h"
 #include "models/hub.h"
+#include "models/preprocessing.h"
 
 namespace lupi {
 
 /// The file that holds a network's weights: the one that the recipe gives, or else the published one, downloaded if
 /// the hub's cache lacks it. The part must be a network, which is one that declares the option `weights`.
 fs::path network_weights(const RecipePart& part, const HubOptions& hub);
+
+/// How pictures are prepared for this part of a recipe; none if it is no network.
+std::optional<Preprocessing> network_preprocessing(const RecipePart& part);
 
 }  // namespace lupi
