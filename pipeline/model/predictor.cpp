@@ -1,8 +1,5 @@
 #include "lupi/predictor.h"
 
-#include <mutex>
-
-#include "extract/media/libraries.h"
 #include "models/network.h"
 #include "pipeline/model/predict_source.h"
 
@@ -14,8 +11,7 @@ class Predictor::Implementation {
       : model_(locate_weights(read_model(path), options.weights, digest_of_file)) {
     if (kind() == InputKind::table)
       fail<UsageError>("{} is a model of a table; load it with TrainedModel::load", path.string());
-    static std::once_flag prepared;
-    std::call_once(prepared, prepare_vision_libraries);
+
     const std::string device = Option::choice("device", device_names(), "").canonical(options.device);
     require_device(device);
 
