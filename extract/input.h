@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -10,7 +11,7 @@
 
 namespace lupi {
 
-enum class InputKind { image, video, mesh, skeleton, table };
+enum class InputKind { image, video, mesh, skeleton, table, text };
 
 /// A rectangle of a picture, in the coordinates of a frame of the given size; 0 means the picture's own pixels.
 struct Region {
@@ -46,6 +47,7 @@ struct Input {
   std::optional<Region> region{};
   Interval interval{};
   std::vector<float> poses{};  ///< The people of a still, where one file holds many stills; no file is read then.
+  std::string text{};          ///< A caption or a class's description, in UTF-8; no file is read then.
   Digest content{};            ///< Of all the above, once it has been hashed.
   Digest stamp{};              ///< Of its files' sizes and times at that moment.
 

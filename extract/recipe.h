@@ -40,6 +40,9 @@ struct RecipePart {
   /// Whether the mean of an input's views, frames or rows is its one sample.
   bool pools(InputKind kind) const;
 
+  /// Whether it is a network that reads texts too, into the same space as its pictures.
+  bool has_text_side() const { return reads(InputKind::text); }
+
   /// Whether it is a network, whose weights may come from a file.
   bool takes_weights() const;
 

@@ -6,6 +6,7 @@ namespace {
 Digest content_of(const Input& input, std::span<const FileDigest> files) {
   Hasher hasher;
   hasher.add(input.kind).add(input.frame_files).add(input.poses);
+  if (input.kind == InputKind::text) hasher.add(input.text);
   for (std::size_t i = 0; i < files.size(); ++i) {
     hasher.add(files[i].content);
     // A mesh finds its companions by name, and some readers go by the extension.
@@ -37,7 +38,8 @@ std::vector<ItemInput> inputs_to_read(Source& source) {
   for (Item& item : source.items) {
     if (!item.wanted && !all) continue;
     for (Input& input : item.inputs) {
-      if (!input.files.empty() || !input.poses.empty()) inputs.push_back({.item = &item, .input = &input});
+      if (!input.files.empty() || !input.poses.empty() || !input.text.empty())
+        inputs.push_back({.item = &item, .input = &input});
     }
   }
   return inputs;
