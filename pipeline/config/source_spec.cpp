@@ -4,7 +4,7 @@ namespace lupi {
 
 const Strings& media_names() {
   static const Strings names{"images",    "views", "frames",     "videos", "meshes",
-                             "skeletons", "boxes", "attributes", "table"};
+                             "skeletons", "boxes", "attributes", "table",  "texts"};
   return names;
 }
 
@@ -26,6 +26,8 @@ InputKind input_kind(Media media) {
     case Media::attributes:
     case Media::table:
       return InputKind::table;
+    case Media::texts:
+      return InputKind::text;
     default:
       return InputKind::image;
   }

@@ -5,7 +5,7 @@
 namespace lupi {
 
 /// What the items of a source are.
-enum class Media { images, views, frames, videos, meshes, skeletons, boxes, attributes, table };
+enum class Media { images, views, frames, videos, meshes, skeletons, boxes, attributes, table, texts };
 
 const Strings& media_names();
 Media media_named(std::string_view name);
