@@ -40,4 +40,4 @@ set_source_files_properties(${learner_version} config/experiment_file.cpp PROPER
 file(GLOB command_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(lupi ${command_sources})
 set_target_properties(lupi PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
-target_link_libraries(lupi PRIVATE lupi_pipeline CLI11::CLI11)
+target_link_libraries(lupi PRIVATE lupi_pipeline CLI11::CLI11 ${OpenCV_LIBS})
