@@ -14,6 +14,7 @@ dependencies:
   - libopencv=4.13.*=headless*
   - ffmpeg=8.*=lgpl*  # The LGPL builds leave out x264 and x265, whose licence would bind the whole program.
   - libheif=*=lgpl*
+  - libsentencepiece
   - libtiff
   - libutf8proc
   - vlfeat

@@ -39,6 +39,8 @@ endif()
 find_package(CURL REQUIRED)
 find_package(dnnl REQUIRED)
 find_library(LIBZIP zip REQUIRED)
+find_library(SENTENCEPIECE sentencepiece REQUIRED)
+find_library(UTF8PROC utf8proc REQUIRED)
 
 lupi_library(models ${descriptions} download.cpp exported.cpp exported_graph.cpp hub.cpp hub_environment.cpp network.cpp
   network_config_file.cpp zip_file.cpp)
@@ -46,6 +48,6 @@ target_link_libraries(lupi_models PUBLIC lupi_core PRIVATE CURL::libcurl ${LIBZI
 
 # Linking LibTorch adds a third of a second to every start, so it lives in a module that is loaded on first use.
 add_library(lupi_torch MODULE torch/interpreter.cpp torch/module.cpp torch/onednn.cpp torch/onednn_backend.cpp
-  torch/stored_weights.cpp torch/winograd.cpp)
-target_link_libraries(lupi_torch PRIVATE lupi_core lupi_plain_backend DNNL::dnnl)
+  torch/sentencepiece_tokenizer.cpp torch/stored_weights.cpp torch/winograd.cpp)
+target_link_libraries(lupi_torch PRIVATE lupi_core lupi_plain_backend DNNL::dnnl ${SENTENCEPIECE} ${UTF8PROC})
 add_dependencies(lupi_models lupi_torch)

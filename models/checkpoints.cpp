@@ -3,6 +3,16 @@
 #include "models/family.h"
 
 namespace lupi {
+namespace {
+
+/// The whole picture, squashed to a square, with values from -1 to 1.
+Preprocessing siglip_preprocessing(Preprocessing::Filter filter) {
+  constexpr Preprocessing::Channels kHalfRange{127.5F, 127.5F, 127.5F};
+  return {
+      .resize = 224, .crop = 224, .filter = filter, .mean = kHalfRange, .deviation = kHalfRange, .squashes = true};
+}
+
+}  // namespace
 
 int Checkpoint::feature_width() const {
   const layers::Graph graph = family_named(family).describe({.config = config, .picture_side = preprocessing.crop});
@@ -51,6 +61,36 @@ const std::vector<Checkpoint>& checkpoints() {
                    .revision = "f9e44c814b77203eaa57a6bdbbd535f21ede1415",
                    .blob = "d73036b56966966d07975d696bde331762f37297e2f095de8cea0040c3aa0841",
                    .digest = {.high = 0x67064677de40e02a, .low = 0x09f6af2ecc7b9deb}}},
+
+      {.name = "siglip2-base",
+       .help = "SigLIP 2 ViT-B/16, pooled by attention. Reads text too, in many languages",
+       .family = "siglip",
+       .config = {{{"text_config/vocab_size", 256000}}},
+       .preprocessing = siglip_preprocessing(bilinear),
+       .weights = {.repository = "google/siglip2-base-patch16-224",
+                   .revision = "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2",
+                   .blob = "612923381c76ec5a9bed335d1c48827e3f2e506ac31b044b63b2031fadee6a0b",
+                   .digest = {.high = 0x343b47fb51df9990, .low = 0x409328ff90124746}},
+       .tokenizer = {.repository = "google/siglip2-base-patch16-224",
+                     .revision = "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2",
+                     .name = "tokenizer.model",
+                     .blob = "61a7b147390c64585d6c3543dd6fc636906c9af3865a5548f27f31aee1d4c8e2",
+                     .digest = {.high = 0x86c4d2090cf5d4c7, .low = 0x1c1d105e8f035f8d}}},
+
+      {.name = "siglip-base",
+       .help = "SigLIP ViT-B/16, pooled by attention. Reads English text too",
+       .family = "siglip",
+       .config = {{{"text_config/vocab_size", 32000}}},
+       .preprocessing = siglip_preprocessing(bicubic),
+       .weights = {.repository = "google/siglip-base-patch16-224",
+                   .revision = "7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed",
+                   .blob = "2c63cb7d1f2e95ba501893cbb8faeb4ea9a3af295498d35097126228659c2af8",
+                   .digest = {.high = 0x49c15b22d3f5427a, .low = 0xf15fb2fea7c40d19}},
+       .tokenizer = {.repository = "google/siglip-base-patch16-224",
+                     .revision = "7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed",
+                     .name = "spiece.model",
+                     .blob = "1e5036bed065526c3c212dfbe288752391797c4bb1a284aa18c9a0b23fcaf8ec",
+                     .digest = {.high = 0x190a78eaf82fa56c, .low = 0x57f2d957ce713245}}},
 
       {.name = "vgg16",
        .help = "VGG-16: fc7 after ReLU. Also named fc7",

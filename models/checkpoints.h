@@ -19,8 +19,10 @@ struct Checkpoint {
   /// cached features, `weights=FILE` and embedded weights need nothing from the hub.
   NetworkConfig config{};
   Preprocessing preprocessing{};
-  HubFile weights{};  ///< No repository if the user must supply them.
+  HubFile weights{};    ///< No repository if the user must supply them.
+  HubFile tokenizer{};  ///< A SentencePiece model. No repository if the network has no text side.
 
+  bool has_text_side() const { return !tokenizer.repository.empty(); }
   int feature_width() const;
 };
 

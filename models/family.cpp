@@ -7,6 +7,7 @@
 #define LUPI_FOR_EACH_FAMILY(FAMILY) \
   FAMILY(caffenet) \
   FAMILY(dinov2) \
+  FAMILY(siglip) \
   FAMILY(timm_resnet) \
   FAMILY(vgg16)
 // clang-format on

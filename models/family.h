@@ -23,6 +23,10 @@ struct Family {
   std::string name;                           ///< As `model_type` in transformers' configs, where they have one.
   std::vector<std::string> feature_layers{};  ///< Where the feature can be taken, the default first; or empty.
   layers::Graph (*describe)(const NetworkVariant&) = nullptr;
+
+  /// The tower that puts texts in the same space as the pictures, in a family that has one. It starts with a
+  /// WordTokens, whose positions give the length of every text.
+  layers::Graph (*describe_text)(const NetworkConfig&) = nullptr;
 };
 
 const Family& family_named(const std::string& name);

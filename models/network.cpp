@@ -35,6 +35,20 @@ std::unique_ptr<Network> load_network(const NetworkSource& source, const Placeme
   return torch_module().load_graph(graph, weights, source.name, placement);
 }
 
+std::unique_ptr<Tokenizer> load_tokenizer(const TokenizerSource& source) {
+  return torch_module().load_tokenizer(source);
+}
+
+TextSide load_text_side(const NetworkSource& source, const fs::path& tokenizer, TokenizerStyle style,
+                        const Placement& placement) {
+  const layers::Graph graph = family_named(source.family).describe_text(source.config);
+  const auto& embedding = std::get<layers::WordTokens>(graph.nodes().front().layer);
+  const TokenizerSource tokens{.file = tokenizer, .style = style, .length = embedding.positions.shape.front()};
+
+  return {.tokenizer = load_tokenizer(tokens),
+          .tower = torch_module().load_graph(graph, SafetensorsFile(source.weights), source.name, placement)};
+}
+
 std::unique_ptr<Network> load_exported_network(const fs::path& path, const Placement& placement) {
   const ExportedModel model = read_exported(path, /*with_tensors=*/true);
   return torch_module().load_exported(model, placement);

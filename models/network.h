@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "models/network_config.h"
+#include "models/tokenizer.h"
 
 namespace lupi {
 
@@ -26,6 +27,9 @@ class Network {
 
   /// `pixels` holds square images, channels last and normalised. Returns their features, one after another.
   virtual std::vector<float> run(std::span<const float> pixels, int side) const = 0;
+
+  /// For a text tower: `ids` holds texts of `length` tokens each. Returns their features, one after another.
+  virtual std::vector<float> run_on_tokens(std::span<const std::int64_t> ids, std::int64_t length) const = 0;
 };
 
 /// A network of a family that lupi describes.
@@ -38,9 +42,21 @@ struct NetworkSource {
   std::string layer{};  ///< Where the feature is taken; empty for the family's default.
 };
 
-// The first call to either of these loads LibTorch.
+/// What reads texts into the space of a network's pictures.
+struct TextSide {
+  std::unique_ptr<Tokenizer> tokenizer;
+  std::unique_ptr<Network> tower;
+};
+
+// The first call to any of these loads LibTorch.
 
 std::unique_ptr<Network> load_network(const NetworkSource& source, const Placement& placement);
+
+std::unique_ptr<Tokenizer> load_tokenizer(const TokenizerSource& source);
+
+/// The family must have a text tower. Its word embeddings stay in the file, and are read as texts need them.
+TextSide load_text_side(const NetworkSource& source, const std::filesystem::path& tokenizer, TokenizerStyle style,
+                        const Placement& placement);
 
 /// From a .pt2 file, which torch.export.save writes.
 std::unique_ptr<Network> load_exported_network(const std::filesystem::path& path, const Placement& placement);

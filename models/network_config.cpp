@@ -44,4 +44,19 @@ std::string NetworkConfig::text(const std::string& key) const {
   return required_setting<std::string>(*this, key, "text");
 }
 
+NetworkConfig NetworkConfig::section(const std::string& name) const {
+  const std::string prefix = name + "/";
+  NetworkConfig nested;
+  for (const auto& [key, value] : settings) {
+    if (key.starts_with(prefix)) nested.settings[key.substr(prefix.size())] = value;
+  }
+  return nested;
+}
+
+NetworkConfig NetworkConfig::with_defaults(const NetworkConfig& defaults) const {
+  NetworkConfig complete = *this;
+  complete.settings.insert(defaults.settings.begin(), defaults.settings.end());
+  return complete;
+}
+
 }  // namespace lupi

@@ -20,6 +20,13 @@ struct NetworkConfig {
   double number(const std::string& key) const;
   bool flag(const std::string& key) const;
   std::string text(const std::string& key) const;
+  bool has(const std::string& key) const { return settings.contains(key); }
+
+  /// The settings nested under `name`, by their own keys.
+  NetworkConfig section(const std::string& name) const;
+
+  /// With `defaults` for the settings that it lacks. transformers leaves those at their defaults out of a file.
+  NetworkConfig with_defaults(const NetworkConfig& defaults) const;
 };
 
 /// Reads a config.json. A setting that is null there is absent here.

@@ -23,6 +23,7 @@ struct Preprocessing {
   bool bgr = false;
   Channels mean{123.675F, 116.28F, 103.53F};
   Channels deviation{58.395F, 57.12F, 57.375F};
+  bool squashes = false;  ///< Both sides go to `resize`, whatever the picture's shape.
 };
 
 }  // namespace lupi

@@ -17,6 +17,7 @@ struct TorchModule {
   std::unique_ptr<Network> (*load_graph)(const layers::Graph&, const SafetensorsFile& weights,
                                          const std::string& name, const Placement&);
   std::unique_ptr<Network> (*load_exported)(const ExportedModel&, const Placement&);
+  std::unique_ptr<Tokenizer> (*load_tokenizer)(const TokenizerSource&);
   void (*require_device)(const std::string&);
 };
 

@@ -31,6 +31,7 @@ requirements:
     - libjpeg-turbo
     - libmatio
     - libopencv 4.13.* headless*
+    - libsentencepiece
     - libtiff
     - libtorch 2.10.* cpu*
     - libutf8proc

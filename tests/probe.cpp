@@ -7,6 +7,7 @@
 #include <opencv2/imgproc.hpp>
 
 #include "core/json.h"
+#include "extract/recipe.h"
 #include "extract/synthetic.h"
 #include "learn/methods/kcca.h"
 #include "learn/methods/ranking.h"
@@ -107,11 +108,40 @@ Json saved_network(const Json& request) {
   return load_network(source, Placement())->run(request["pixels"].get<std::vector<float>>(), source.picture_side);
 }
 
+/// The ids of some texts, by a SentencePiece model.
+Json token_ids(const Json& request) {
+  const fs::path file = request["tokenizer"].get<std::string>();
+  const std::unique_ptr<Tokenizer> tokenizer = load_tokenizer(
+      {.file = file, .style = tokenizer_style(file.filename().string()), .length = request["length"]});
+  Json ids;
+  for (const Json& text : request["texts"]) ids.push_back(tokenizer->encode(text.get<std::string>()));
+  return ids;
+}
+
+/// A recipe's features of some texts, and the identity under which they are cached.
+Json text_features(const Json& request) {
+  const RecipePart part = parse_recipe(request["recipe"].get<std::string>()).front();
+  if (!part.has_text_side()) return {};
+  const auto extractor = make_extractor(part, {.kind = InputKind::text, .hub = HubOptions::from_environment()});
+
+  std::vector<Input> inputs;
+  for (const Json& text : request["texts"]) inputs.push_back({.kind = InputKind::text, .text = text});
+  std::vector<Job> jobs;
+  for (const Input& input : inputs) jobs.push_back({.extractor = extractor.get(), .input = &input});
+
+  Json rows;
+  for (const Outcome& outcome : extractor->extract(jobs))
+    rows.push_back(std::vector<float>(outcome.rows.data(), outcome.rows.data() + outcome.rows.size()));
+  return {{"rows", rows}, {"identity", extractor->identity()}};
+}
+
 Json answer(const Json& request) {
   const std::string task = request["task"];
   if (task == "caffe") return caffe(request);
   if (task == "checkpoints") return registered_checkpoints();
   if (task == "network") return saved_network(request);
+  if (task == "tokens") return token_ids(request);
+  if (task == "texts") return text_features(request);
   if (task == "hinge") return hinge(request);
   if (task == "statistics") return statistics(request);
   if (task == "kcca")

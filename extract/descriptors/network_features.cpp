@@ -2,9 +2,9 @@
 
 #include "extract/descriptors/network_features.h"
 
-#include <mutex>
-
 #include "extract/descriptors/network_options.h"
+#include "extract/descriptors/network_running.h"
+#include "extract/descriptors/text_features.h"
 #include "extract/media/network_input.h"
 #include "extract/media/pictures.h"
 #include "models/exported.h"
@@ -23,12 +23,6 @@ constexpr std::size_t kVideosPerBatch = 3;
 
 /// A JPEG decoded at this many times the network's resolution still gives features within cosine 0.999.
 constexpr double kOversampling = 2.9;
-
-/// Batches take turns on a GPU, so that its memory does not grow with the number of threads that prepare them.
-std::mutex& device_turn() {
-  static std::mutex turn;
-  return turn;
-}
 
 /// What is known of a network before it is loaded.
 struct NetworkDescription {
@@ -179,8 +173,7 @@ class NetworkFeatures final : public Extractor {
       const Network& loaded = network();  // First, so that a file of the wrong network is reported as that.
       require_known_preprocessing();
 
-      std::unique_lock turn(device_turn(), std::defer_lock);
-      if (!is_on_cpu()) turn.lock();
+      const std::unique_lock turn = wait_for_device(context_.device);
       return loaded.run(pixels, description_.preprocessing.crop);
     } catch (const Json::exception& error) {
       fail<ExtractorError>("{} is damaged: {:.200}", description_.own_weights.string(), error.what());
@@ -189,32 +182,46 @@ class NetworkFeatures final : public Extractor {
     }
   }
 
-  /// Loaded on first use: a run that finds everything in the cache needs neither the weights nor LibTorch.
   const Network& network() const {
-    const std::scoped_lock lock(loading_);
-    if (failure_) std::rethrow_exception(failure_);
-    if (network_) return *network_;
-
-    try {
-      network_ = description_.load(weights(), {.device = context_.device, .precision = description_.precision});
-    } catch (...) {
-      failure_ = std::current_exception();
-      throw;
-    }
-    return *network_;
+    const Placement placement{.device = context_.device, .precision = description_.precision};
+    return *network_.get([&] { return description_.load(weights(), placement); });
   }
 
   NetworkDescription description_;
   PictureOptions pictures_;
   ExtractorContext context_;
   std::string identity_;
-
-  mutable std::mutex loading_;
-  mutable std::unique_ptr<Network> network_;
-  mutable std::exception_ptr failure_;  ///< Kept, so that the other threads do not try again.
+  LoadedOnce<std::unique_ptr<Network>> network_;
 };
 
+TextSideDescription describe_text_side(const RecipePart& part, const ExtractorContext& context) {
+  const Checkpoint& checkpoint = checkpoint_of(part);
+  if (!checkpoint.has_text_side()) fail<UsageError>("{} does not read text", checkpoint.name);
+  const auto options = parse_options(part.options, CheckpointOptions(checkpoint));
+  const Digest weights = options.weights.empty() ? checkpoint.weights.digest : context.file_digest(options.weights);
+  const Placement placement{.device = context.device, .precision = options.precision};
+
+  const auto download = [&checkpoint, part, hub = context.hub] {
+    network_weights(part, hub);
+    fetch(checkpoint.tokenizer, hub);
+  };
+  const auto load = [&checkpoint, part, placement, hub = context.hub] {
+    const NetworkSource source{.name = checkpoint.name,
+                               .family = checkpoint.family,
+                               .config = checkpoint.config,
+                               .weights = network_weights(part, hub)};
+    return load_text_side(source, fetch(checkpoint.tokenizer, hub), tokenizer_style(checkpoint.tokenizer.name),
+                          placement);
+  };
+  return {.identity = fmt::format("{} weights={} text", part.identity(InputKind::text), weights.hex()),
+          .width = checkpoint.feature_width(),
+          .download = download,
+          .load = load};
+}
+
 std::unique_ptr<Extractor> make_checkpoint_features(const RecipePart& part, const ExtractorContext& context) {
+  if (context.kind == InputKind::text) return make_text_features(describe_text_side(part, context), context.device);
+
   NetworkDescription description = describe_checkpoint(part);
   if (description.own_weights.empty() && description.published_weights.repository.empty())
     fail<UsageError>("{0} has no published weights to fetch; give yours with {0}:weights=FILE", part.type->name);
@@ -250,6 +257,7 @@ std::optional<Preprocessing> network_preprocessing(const RecipePart& part) {
 
 extern std::vector<ExtractorType> network_types() {
   const std::vector<InputKind> reads{InputKind::image, InputKind::video, InputKind::mesh};
+  const std::vector<InputKind> reads_text_too{InputKind::image, InputKind::video, InputKind::mesh, InputKind::text};
   const OptionList of_pictures = declared_options<PictureOptions>();
 
   std::vector<ExtractorType> types;
@@ -257,7 +265,7 @@ extern std::vector<ExtractorType> network_types() {
     types.push_back({.name = checkpoint.name,
                      .help = checkpoint.help,
                      .version = kNetworkVersion,
-                     .reads = reads,
+                     .reads = checkpoint.has_text_side() ? reads_text_too : reads,
                      .options = declared_options(CheckpointOptions(checkpoint)) + of_pictures,
                      .make = make_checkpoint_features});
   }

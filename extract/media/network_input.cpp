@@ -85,7 +85,9 @@ cv::Range range_read_by(const std::vector<Taps>& all) {
 
 cv::Mat resize_like_pillow(const Picture& picture, const Preprocessing& steps) {
   const double shorter = std::min(picture.full_size.width, picture.full_size.height);
-  const auto resized_length = [&](double length) { return std::floor(steps.resize * length / shorter); };
+  const auto resized_length = [&](double length) {
+    return steps.squashes ? steps.resize : std::floor(steps.resize * length / shorter);
+  };
   const double reduction = picture.full_size.width / picture.extent.width;
   std::vector<Taps> across = crop_taps(picture.pixels.cols, picture.extent.width,
                                        resized_length(picture.full_size.width), reduction, steps);

@@ -18,7 +18,8 @@ PictureOptions picture_options(const RecipePart& part) { return parse_options<Pi
 Strings options_without_effect(InputKind kind) {
   Strings names{"pool"};  // Views and frames are pooled after they have been extracted.
   if (kind != InputKind::video) names.insert(names.end(), {"frames", "input"});
-  names.emplace_back(kind == InputKind::mesh ? "range" : "up");
+  if (kind != InputKind::mesh) names.emplace_back("up");
+  if (kind == InputKind::mesh || kind == InputKind::text) names.emplace_back("range");
   return names;
 }
 

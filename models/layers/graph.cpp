@@ -55,12 +55,25 @@ Value Graph::patch_tokens(Value maps, Parameter positions, Extent stored_side) {
   return append({.layer = layer, .input = maps.number}, maps.channels);
 }
 
+Value Graph::word_tokens(WordTokens layer) {
+  const Extent channels = layer.words.shape.back();
+  return append({.layer = std::move(layer), .input = 0}, channels);
+}
+
 Value Graph::class_token(Value tokens, ClassToken layer) {
   return append({.layer = std::move(layer), .input = tokens.number}, tokens.channels);
 }
 
+Value Graph::swiglu(Value tokens) {
+  return append({.layer = SwiGlu(), .input = tokens.number}, tokens.channels / 2);
+}
+
 Value Graph::first_token(Value tokens) {
   return append({.layer = FirstToken(), .input = tokens.number}, tokens.channels);
+}
+
+Value Graph::last_token(Value tokens) {
+  return append({.layer = LastToken(), .input = tokens.number}, tokens.channels);
 }
 
 Value Graph::append(const Node& node, Extent channels, Extent side) {

@@ -25,6 +25,9 @@ class Graph {
  public:
   explicit Graph(Extent picture_side) : pictures_{.channels = 3, .side = picture_side} {}
 
+  /// A network that reads text. Its first layer is `word_tokens`.
+  Graph() = default;
+
   Value pictures() const { return pictures_; }
   const std::vector<Node>& nodes() const { return nodes_; }
   Extent feature_width() const { return feature_width_; }
@@ -34,6 +37,10 @@ class Graph {
 
   /// Counts all the nodes so far as large. Later nodes may read only the last of their outputs.
   void mark_large_so_far() { large_nodes_ = nodes_.size(); }
+
+  /// The starts of the names of tensors that a checkpoint holds for another purpose, such as its other tower.
+  const std::vector<std::string>& unused_prefixes() const { return unused_prefixes_; }
+  void leave_unused(const std::string& prefix) { unused_prefixes_.push_back(prefix); }
 
   Value convolution(Value maps, Convolution layer, std::optional<Value> residual = {});
   Value linear(Value input, Linear layer, std::optional<Value> residual = {});
@@ -45,8 +52,11 @@ class Graph {
   Value global_average_pool(Value maps);
   Value flatten(Value maps);
   Value patch_tokens(Value maps, Parameter positions, Extent stored_side);
+  Value word_tokens(WordTokens layer);
   Value class_token(Value tokens, ClassToken layer);
+  Value swiglu(Value tokens);
   Value first_token(Value tokens);
+  Value last_token(Value tokens);
 
  private:
   /// Adds a node whose output has these channels and this side.
@@ -56,6 +66,7 @@ class Graph {
   std::vector<Node> nodes_;
   Extent feature_width_ = 0;
   std::size_t large_nodes_ = 0;
+  std::vector<std::string> unused_prefixes_;
 };
 
 /// The tensors MODULE.weight, which has this shape, and MODULE.bias.

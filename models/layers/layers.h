@@ -5,6 +5,7 @@
 //   maps     images x channels x height x width
 //   tokens   images x tokens x channels
 //   rows     images x channels
+// A network that reads text has texts in place of images, and starts from the ids of their tokens.
 
 #pragma once
 
@@ -45,8 +46,12 @@ struct Affine {
 enum class Activation {
   none,
   relu,
-  gelu,  ///< The exact one, with the error function.
+  gelu,        ///< The exact one, with the error function.
+  gelu_tanh,   ///< Its approximation with tanh.
+  quick_gelu,  ///< x * sigmoid(kQuickGeluSlope * x)
 };
+
+inline constexpr float kQuickGeluSlope = 1.702F;
 
 /// A square window that slides over maps, which are padded on every side.
 struct Window {
@@ -89,7 +94,8 @@ struct LocalResponseNorm {
 /// key and value side by side.
 struct Attention {
   Extent heads = 1;
-  bool first_token_only = false;  ///< Leaves out the other tokens' queries, and so their results.
+  bool first_token_only = false;      ///< Leaves out the other tokens' queries, and so their results.
+  bool first_token_is_probe = false;  ///< Leaves out the first token's key and value, so that it only asks.
 };
 
 /// Maps to maps.
@@ -112,16 +118,29 @@ struct PatchTokens {
   Extent side = 0;         ///< Of the maps.
 };
 
-/// Tokens to tokens: puts a learned token before the others, with the first of the position embeddings added.
-struct ClassToken {
-  Parameter token;
+/// Ids to tokens: each id's row of `words`, plus the embedding of its position.
+struct WordTokens {
+  Parameter words;
   Parameter positions;
 };
+
+/// Tokens to tokens: puts a learned token before the others.
+struct ClassToken {
+  Parameter token;
+  std::optional<Parameter> positions{};  ///< Their first row is added to the token.
+  std::optional<Parameter> registers{};  ///< More learned tokens, which follow it and have no position.
+};
+
+/// Tokens to tokens, with half the channels: silu(the first half) * the second half.
+struct SwiGlu {};
 
 /// Tokens to tokens: keeps only the first.
 struct FirstToken {};
 
+/// Tokens to tokens: keeps only the last.
+struct LastToken {};
+
 using Layer = std::variant<Convolution, Linear, LayerNorm, LocalResponseNorm, Attention, MaxPool, GlobalAveragePool,
-                           Flatten, PatchTokens, ClassToken, FirstToken>;
+                           Flatten, PatchTokens, WordTokens, ClassToken, SwiGlu, FirstToken, LastToken>;
 
 }  // namespace lupi::layers

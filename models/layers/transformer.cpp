@@ -7,6 +7,8 @@ namespace {
 
 Activation activation_named(const std::string& name) {
   if (name == "gelu") return Activation::gelu;
+  if (name == "gelu_pytorch_tanh" || name == "gelu_new") return Activation::gelu_tanh;
+  if (name == "quick_gelu") return Activation::quick_gelu;
   if (name == "relu") return Activation::relu;
   fail("the network's activation is '{}', which lupi does not run", name);
 }
@@ -36,10 +38,16 @@ struct EncoderBlock {
   }
 
   Value feed_forward(Value tokens) const {
-    const Affine widen = weight_and_bias(prefix + names.mlp_input, {options.mlp_width, tokens.channels});
+    const Extent outputs = options.has_swiglu ? 2 * options.mlp_width : options.mlp_width;
+    const Affine widen = weight_and_bias(prefix + names.mlp_input, {outputs, tokens.channels});
 
     Value x = graph.layer_norm(tokens, prefix + names.mlp_norm, options.norm_epsilon);
-    x = graph.linear(x, {.parts = {widen}, .activation = options.activation});
+    if (options.has_swiglu) {
+      x = graph.linear(x, {.parts = {widen}});
+      x = graph.swiglu(x);
+    } else {
+      x = graph.linear(x, {.parts = {widen}, .activation = options.activation});
+    }
     return end_branch(x, names.mlp_output, names.mlp_scale, tokens);
   }
 
@@ -58,6 +66,18 @@ TransformerOptions TransformerOptions::from(const NetworkConfig& config) {
           .heads = config.size("num_attention_heads"),
           .activation = activation_named(config.text("hidden_act")),
           .norm_epsilon = config.number("layer_norm_eps")};
+}
+
+TransformerNames clip_encoder_names(const std::string& tower) {
+  return {.blocks = tower + "encoder.layers.",
+          .attention_norm = "layer_norm1",
+          .query = "self_attn.q_proj",
+          .key = "self_attn.k_proj",
+          .value = "self_attn.v_proj",
+          .attention_output = "self_attn.out_proj",
+          .mlp_norm = "layer_norm2",
+          .mlp_input = "mlp.fc1",
+          .mlp_output = "mlp.fc2"};
 }
 
 Value transformer_encoder(Graph& graph, Value tokens, const TransformerNames& names,

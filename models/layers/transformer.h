@@ -27,12 +27,16 @@ struct TransformerNames {
   std::string mlp_scale{};
 };
 
+/// The names in CLIP's checkpoints, which SigLIP's share. `tower` comes before each.
+TransformerNames clip_encoder_names(const std::string& tower);
+
 struct TransformerOptions {
   Extent depth = 0;
   Extent heads = 0;
   Extent mlp_width = 0;
   Activation activation = Activation::gelu;
   double norm_epsilon = 0;
+  bool has_swiglu = false;         ///< In place of the activation.
   bool attention_has_bias = true;  ///< Of queries, keys and values.
   bool first_token_only = false;   ///< The result is the first token, so the last block computes no other.
 

@@ -7,6 +7,7 @@
 #include <ATen/ops/layer_norm.h>
 #include <ATen/ops/max_pool2d.h>
 #include <ATen/ops/scaled_dot_product_attention.h>
+#include <ATen/ops/silu.h>
 #include <ATen/ops/upsample_bicubic2d.h>
 
 namespace lupi {
@@ -27,6 +28,16 @@ at::Tensor maps_as_tokens(const at::Tensor& maps) { return maps.flatten(2).trans
 /// Tokens or rows as the pixels of one image, which is one pixel high.
 at::Tensor rows_as_maps(const at::Tensor& rows) {
   return rows.defined() ? channels_to_second_axis(rows.reshape({1, 1, -1, rows.size(-1)})) : rows;
+}
+
+/// May overwrite `x`.
+at::Tensor activate(const at::Tensor& x, layers::Activation activation) {
+  using enum layers::Activation;
+  if (activation == relu) return x.relu_();
+  if (activation == gelu) return at::gelu(x);
+  if (activation == gelu_tanh) return at::gelu(x, "tanh");
+  if (activation == quick_gelu) return x.mul(x.mul(layers::kQuickGeluSlope).sigmoid());
+  return x;
 }
 
 }  // namespace
@@ -51,9 +62,7 @@ Kernel TorchBackend::convolution(const Filters& filters, const ConvolutionOption
     at::Tensor output = at::conv2d(input, weight, bias, options.window.stride, options.window.padding,
                                    /*dilation=*/1, options.groups);
     if (options.has_residual) output.add_(residual);
-    if (options.activation == layers::Activation::relu) output.relu_();
-    if (options.activation == layers::Activation::gelu) output = at::gelu(output);
-    return output;
+    return activate(output, options.activation);
   };
 }
 
@@ -94,12 +103,24 @@ Kernel TorchBackend::kernel(const layers::PatchTokens& layer) const {
   return unary_kernel([positions](const at::Tensor& maps) { return maps_as_tokens(maps).add(positions); });
 }
 
-Kernel TorchBackend::kernel(const layers::ClassToken& layer) const {
-  const at::Tensor position = weights_.read(layer.positions)[0];
-  const at::Tensor token = weights_.read(layer.token).add(position).view({1, 1, -1}).to(placement_);
+Kernel TorchBackend::kernel(const layers::WordTokens& layer) const {
+  const RowReader words = weights_.row_reader(layer.words);
+  const at::Tensor positions = weights_.read(layer.positions);
 
-  return unary_kernel([token](const at::Tensor& tokens) {
-    const at::Tensor for_each_image = token.expand({tokens.size(0), -1, -1});
+  return unary_kernel([words, positions, placement = placement_](const at::Tensor& ids) {
+    const at::Tensor tokens = words(ids.flatten()).view({ids.size(0), ids.size(1), -1});
+    return tokens.add(positions).to(placement);
+  });
+}
+
+Kernel TorchBackend::kernel(const layers::ClassToken& layer) const {
+  at::Tensor learned = weights_.read(layer.token).view({1, -1});
+  if (layer.positions) learned = learned.add(weights_.read(*layer.positions)[0]);
+  if (layer.registers) learned = at::cat({learned, weights_.read(*layer.registers)});
+  learned = learned.unsqueeze(0).to(placement_);
+
+  return unary_kernel([learned](const at::Tensor& tokens) {
+    const at::Tensor for_each_image = learned.expand({tokens.size(0), -1, -1});
     return at::cat({for_each_image, tokens}, 1);
   });
 }
@@ -119,12 +140,13 @@ Kernel TorchBackend::kernel(const layers::Attention& layer) {
     const std::int64_t images = input.size(0);
     const std::int64_t tokens = input.size(1);
     const std::int64_t kept = layer.first_token_only ? 1 : tokens;
+    const std::int64_t first_key = layer.first_token_is_probe ? 1 : 0;
 
     // Each of the three is images x heads x tokens x channels of a head.
     const at::Tensor parts = input.view({images, tokens, 3, layer.heads, -1}).permute({2, 0, 3, 1, 4});
     const at::Tensor queries = parts[0].narrow(2, 0, kept);
-    const at::Tensor keys = parts[1];
-    const at::Tensor values = parts[2];
+    const at::Tensor keys = parts[1].slice(2, first_key);
+    const at::Tensor values = parts[2].slice(2, first_key);
 
     const at::Tensor attended = at::scaled_dot_product_attention(queries, keys, values);
     return attended.transpose(1, 2).reshape({images, kept, -1});
@@ -145,8 +167,19 @@ Kernel TorchBackend::kernel(const layers::Flatten& /*layer*/) {
   return unary_kernel([](const at::Tensor& maps) { return maps.clone(at::MemoryFormat::Contiguous).flatten(1); });
 }
 
+Kernel TorchBackend::kernel(const layers::SwiGlu& /*layer*/) {
+  return unary_kernel([](const at::Tensor& tokens) {
+    const std::vector<at::Tensor> halves = tokens.chunk(2, -1);
+    return at::silu(halves[0]).mul(halves[1]);
+  });
+}
+
 Kernel TorchBackend::kernel(const layers::FirstToken& /*layer*/) {
   return unary_kernel([](const at::Tensor& tokens) { return tokens.narrow(1, 0, 1).clone(); });
+}
+
+Kernel TorchBackend::kernel(const layers::LastToken& /*layer*/) {
+  return unary_kernel([](const at::Tensor& tokens) { return tokens.narrow(1, -1, 1).clone(); });
 }
 
 }  // namespace lupi

@@ -38,13 +38,16 @@ class TorchBackend {
   Kernel kernel(const layers::Linear& layer, bool has_residual) const;
   Kernel kernel(const layers::LayerNorm& layer) const;
   Kernel kernel(const layers::PatchTokens& layer) const;
+  Kernel kernel(const layers::WordTokens& layer) const;
   Kernel kernel(const layers::ClassToken& layer) const;
   static Kernel kernel(const layers::LocalResponseNorm& layer);
   static Kernel kernel(const layers::Attention& layer);
   static Kernel kernel(const layers::MaxPool& layer);
   static Kernel kernel(const layers::GlobalAveragePool& layer);
   static Kernel kernel(const layers::Flatten& layer);
+  static Kernel kernel(const layers::SwiGlu& layer);
   static Kernel kernel(const layers::FirstToken& layer);
+  static Kernel kernel(const layers::LastToken& layer);
 
   Weights& weights_;
   at::TensorOptions placement_;

@@ -52,6 +52,12 @@ class SeededWeights final : public Weights {
     const bool is_near_one = is_weight || parameter.name.ends_with("var");
     return is_near_one ? at::rand(parameter.shape).add_(0.5) : at::randn(parameter.shape).mul_(0.1);
   }
+
+  /// Each row is seeded by its number, so that the matrix is never held.
+  RowReader row_reader(const layers::Parameter& matrix) override {
+    const at::Tensor frequencies = read({.name = matrix.name, .shape = {matrix.shape.back()}});
+    return [frequencies](const at::Tensor& numbers) { return numbers.unsqueeze(1).mul(frequencies).sin(); };
+  }
 };
 
 std::unique_ptr<Network> seeded_network(const Checkpoint& checkpoint, const Placement& placement) {

@@ -2,6 +2,7 @@
 
 #include "models/torch/onednn_backend.h"
 #include "models/torch/runner.h"
+#include "models/torch/sentencepiece_tokenizer.h"
 #include "models/torch/stored_weights.h"
 #include "models/torch_module.h"
 
@@ -17,7 +18,7 @@ std::unique_ptr<Network> load_graph(const layers::Graph& graph, const Safetensor
                     : compile_graph(graph, TorchBackend(weights, options));
   });
 
-  weights.require_all_used(name);
+  weights.require_all_used(name, graph.unused_prefixes());
   return network;
 }
 
@@ -29,5 +30,7 @@ std::unique_ptr<Network> load_exported(const ExportedModel& model, const Placeme
 }  // namespace
 }  // namespace lupi
 
-extern "C" const lupi::TorchModule lupi_torch_module{
-    .load_graph = lupi::load_graph, .load_exported = lupi::load_exported, .require_device = lupi::check_device};
+extern "C" const lupi::TorchModule lupi_torch_module{.load_graph = lupi::load_graph,
+                                                     .load_exported = lupi::load_exported,
+                                                     .load_tokenizer = lupi::load_sentencepiece,
+                                                     .require_device = lupi::check_device};

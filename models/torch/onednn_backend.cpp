@@ -25,6 +25,9 @@ dnnl::primitive_attr fused_operations(const ConvolutionOptions& options) {
   if (options.has_residual) after.append_sum();
   if (options.activation == Activation::relu) after.append_eltwise(dnnl::algorithm::eltwise_relu, 0, 0);
   if (options.activation == Activation::gelu) after.append_eltwise(dnnl::algorithm::eltwise_gelu_erf, 0, 0);
+  if (options.activation == Activation::gelu_tanh) after.append_eltwise(dnnl::algorithm::eltwise_gelu_tanh, 0, 0);
+  if (options.activation == Activation::quick_gelu)
+    after.append_eltwise(dnnl::algorithm::eltwise_swish, layers::kQuickGeluSlope, 0);
 
   dnnl::primitive_attr attributes = shared_primitive_attributes();
   attributes.set_post_ops(after);

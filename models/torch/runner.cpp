@@ -36,13 +36,23 @@ class TorchNetwork final : public Network {
       const std::int64_t count = std::ssize(pixels) / (3L * side * side);
       const at::Tensor channels_last = at::from_blob(const_cast<float*>(pixels.data()), {count, side, side, 3});
       const at::Tensor images = channels_last.to(placement_).permute({0, 3, 1, 2});
+      return features_of(images);
+    });
+  }
 
-      const at::Tensor rows = (*forward_)(images).to(at::kCPU, at::kFloat).contiguous();
-      return std::vector<float>(rows.data_ptr<float>(), rows.data_ptr<float>() + rows.numel());
+  std::vector<float> run_on_tokens(std::span<const std::int64_t> ids, std::int64_t length) const override {
+    return in_torch([&] {
+      const std::int64_t count = std::ssize(ids) / length;
+      return features_of(at::from_blob(const_cast<std::int64_t*>(ids.data()), {count, length}, at::kLong));
     });
   }
 
  private:
+  std::vector<float> features_of(const at::Tensor& batch) const {
+    const at::Tensor rows = (*forward_)(batch).to(at::kCPU, at::kFloat).contiguous();
+    return {rows.data_ptr<float>(), rows.data_ptr<float>() + rows.numel()};
+  }
+
   std::unique_ptr<Forward> forward_;
   at::TensorOptions placement_;
 };

@@ -34,22 +34,46 @@ bool is_beside_features(const std::string& name) {
 
 }  // namespace
 
-at::Tensor StoredWeights::read(const layers::Parameter& parameter) {
+const SafetensorsFile::Entry& StoredWeights::use(const layers::Parameter& parameter) {
   const SafetensorsFile::Entry& entry = file_.entry(parameter.name);
   if (without_ones(entry.shape) != without_ones(parameter.shape)) {
     fail("{}: tensor '{}' has shape {}, and this architecture needs {}", file_.file().path().string(),
          parameter.name, entry.shape, parameter.shape);
   }
   used_.insert(parameter.name);
+  return entry;
+}
 
+at::Tensor StoredWeights::read(const layers::Parameter& parameter) {
+  const SafetensorsFile::Entry& entry = use(parameter);
   const at::Tensor tensor = at::empty(parameter.shape, at::dtype(stored_type(entry.type)));
   file_.file().read(entry.offset, std::span(static_cast<char*>(tensor.data_ptr()), entry.size));
   return tensor.to(at::kFloat);
 }
 
-void StoredWeights::require_all_used(const std::string& network) const {
+RowReader StoredWeights::row_reader(const layers::Parameter& matrix) {
+  const SafetensorsFile::Entry& entry = use(matrix);
+  const auto file = std::make_shared<const InputFile>(file_.file().path());
+
+  return [file, matrix, start = entry.offset, type = stored_type(entry.type)](const at::Tensor& numbers) {
+    const at::Tensor rows = at::empty({numbers.numel(), matrix.shape.back()}, at::dtype(type));
+    for (std::int64_t i = 0; i < numbers.numel(); ++i) {
+      const auto number = numbers[i].item<std::int64_t>();
+      if (number >= matrix.shape.front())
+        fail("{}: tensor '{}' has no row {}", file->path().string(), matrix.name, number);
+
+      const at::Tensor row = rows[i];
+      file->read(start + number * row.nbytes(), std::span(static_cast<char*>(row.data_ptr()), row.nbytes()));
+    }
+    return rows.to(at::kFloat);
+  };
+}
+
+void StoredWeights::require_all_used(const std::string& network, const Strings& unused_prefixes) const {
   Strings unused;
   for (const auto& [name, entry] : file_.entries()) {
+    const auto starts_name = [&](const std::string& prefix) { return name.starts_with(prefix); };
+    if (std::ranges::any_of(unused_prefixes, starts_name)) continue;
     if (!used_.contains(name) && !is_beside_features(name)) unused.push_back(name);
   }
   if (unused.empty()) return;

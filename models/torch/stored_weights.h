@@ -13,12 +13,16 @@ class StoredWeights final : public Weights {
   explicit StoredWeights(const SafetensorsFile& file) : file_(file) {}
 
   at::Tensor read(const layers::Parameter& parameter) override;
+  RowReader row_reader(const layers::Parameter& matrix) override;
 
   /// Throws if a tensor that would bear on the features has not been read. A relative of a network can have all of
   /// its tensors and more, as SE-ResNet has ResNet's.
-  void require_all_used(const std::string& network) const;
+  void require_all_used(const std::string& network, const std::vector<std::string>& unused_prefixes) const;
 
  private:
+  /// Checks the tensor's shape, and counts it as used.
+  const SafetensorsFile::Entry& use(const layers::Parameter& parameter);
+
   const SafetensorsFile& file_;
   std::set<std::string> used_;
 };
