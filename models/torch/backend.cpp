@@ -15,7 +15,7 @@ namespace {
 
 /// The kernel of a layer that takes no residual.
 template <class Function>
-Kernel unary_kernel(Function function) {
+Kernel unary_kernel(const Function& function) {
   return [function](const at::Tensor& input, const at::Tensor& /*residual*/) { return function(input); };
 }
 
