@@ -46,7 +46,7 @@ Graph describe_caffenet(const NetworkVariant& variant) {
 
 }  // namespace
 
-Family caffenet_family() {
+extern Family caffenet_family() {
   return {.name = "caffenet", .feature_layers = {"fc7", "fc6"}, .describe = describe_caffenet};
 }
 

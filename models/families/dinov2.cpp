@@ -54,6 +54,6 @@ Graph describe_dinov2(const NetworkVariant& variant) {
 
 }  // namespace
 
-Family dinov2_family() { return {.name = "dinov2", .describe = describe_dinov2}; }
+extern Family dinov2_family() { return {.name = "dinov2", .describe = describe_dinov2}; }
 
 }  // namespace lupi

@@ -96,6 +96,6 @@ Graph describe_timm_resnet(const NetworkVariant& variant) {
 
 }  // namespace
 
-Family timm_resnet_family() { return {.name = "timm_resnet", .describe = describe_timm_resnet}; }
+extern Family timm_resnet_family() { return {.name = "timm_resnet", .describe = describe_timm_resnet}; }
 
 }  // namespace lupi

@@ -62,6 +62,8 @@ Graph describe_vgg16(const NetworkVariant& variant) {
 
 }  // namespace
 
-Family vgg16_family() { return {.name = "vgg16", .feature_layers = {"fc7", "fc6"}, .describe = describe_vgg16}; }
+extern Family vgg16_family() {
+  return {.name = "vgg16", .feature_layers = {"fc7", "fc6"}, .describe = describe_vgg16};
+}
 
 }  // namespace lupi
