@@ -36,7 +36,7 @@ struct PredictorOptions {
 };
 
 /// Runs a model.lupi on raw media, with the results of `lupi predict`. It loads the model once, and writes no
-/// cache. Any number of threads may use one Predictor at once; each call works on the thread that makes it.
+/// cache. Any number of threads may use one Predictor at once; a network runs on the thread that calls it.
 /// Failures throw Error, and leave the Predictor usable.
 class Predictor {
  public:
