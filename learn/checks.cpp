@@ -44,7 +44,8 @@ void check_main_view(const TrainingSet& set) {
 
   std::set<int> present(set.labels.begin(), set.labels.end());
   present.erase(kUnlabelled);
-  if (std::ssize(present) < set.classes) fail("training needs two classes or more, and a labelled sample in each");
+  if (std::ssize(present) < set.classes && !set.class_texts)
+    fail("training needs two classes or more, and a labelled sample in each");
   if (!set.groups.empty() && set.groups.size() != set.labels.size())
     fail("groups must have an entry for each of the {} samples", set.labels.size());
 }
@@ -77,6 +78,23 @@ void check_class_attributes(const ClassAttributes& attributes, int classes) {
   if (attributes.values.rows() > 0 && attributes.values.cols() == 0) fail("the {} has no columns", kName);
 }
 
+void check_class_texts(const ClassTexts& texts, const TrainingSet& set) {
+  check_finite(texts.embeddings, "table of class texts");
+  if (texts.embeddings.rows() != set.classes)
+    fail("there are {} class texts for {} classes", texts.embeddings.rows(), set.classes);
+  if (texts.in_teacher_view && !set.teacher) fail("the class texts belong to a teacher, and there is none");
+
+  const Index columns = texts.in_teacher_view ? set.teacher->view.x.cols() : set.main.x.cols();
+  if (texts.first_column < 0 || texts.embeddings.cols() == 0 ||
+      texts.first_column + texts.embeddings.cols() > columns)
+    fail("the class texts' {} columns do not lie within their view's {}", texts.embeddings.cols(), columns);
+}
+
+void check_teacher_view(const Paired& teacher, std::size_t samples) {
+  check_paired_view(teacher, samples);
+  if (std::ranges::any_of(teacher.twins_of, &Indices::empty)) fail("the teacher must have seen every sample");
+}
+
 }  // namespace
 
 void check_training_set(const TrainingSet& set) {
@@ -84,6 +102,8 @@ void check_training_set(const TrainingSet& set) {
   if (set.paired) check_paired_view(*set.paired, set.labels.size());
   for (const Unpaired& collection : set.unpaired) check_unpaired_view(collection, set);
   if (set.attributes) check_class_attributes(*set.attributes, set.classes);
+  if (set.teacher) check_teacher_view(*set.teacher, set.labels.size());
+  if (set.class_texts) check_class_texts(*set.class_texts, set);
 }
 
 }  // namespace lupi

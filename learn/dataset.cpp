@@ -95,6 +95,20 @@ ClassAttributes draw_attributes(const ClassAttributes& all, const Task& task) {
   return drawn;
 }
 
+ClassTexts draw_class_texts(ClassTexts texts, const Task& task) {
+  const ClassAttributes by_class{.values = texts.embeddings, .labels = all_indices(texts.embeddings.rows())};
+  texts.embeddings = draw_attributes(by_class, task).values;
+  return texts;
+}
+
+/// Samples without a twin stay without one, so that the control has as many pairs, labelled and not.
+void shuffle_twins(Paired& paired, Random& random) {
+  std::vector<RowNumbers>& twins_of = paired.twins_of;
+  const Indices with_twins = indices_where(std::ssize(twins_of), [&](int i) { return !twins_of[i].empty(); });
+  const std::vector<RowNumbers> shuffled = random.sample(take(twins_of, with_twins), SIZE_MAX);
+  for (std::size_t i = 0; i < shuffled.size(); ++i) twins_of[with_twins[i]] = shuffled[i];
+}
+
 }  // namespace
 
 Features mean_rows(const Features& x, const std::vector<Indices>& lists) {
@@ -108,14 +122,16 @@ Features mean_rows(const Features& x, const std::vector<Indices>& lists) {
 TrainingSet placebo_of(TrainingSet set, std::uint64_t seed) {
   Random random(seed, kPlaceboStream);
   set.placebo = true;
-  if (set.paired) {
-    // Samples without a twin stay without one, so that the control has as many pairs, labelled and not.
-    auto& twins_of = set.paired->twins_of;
-    const Indices with_twins = indices_where(std::ssize(twins_of), [&](int i) { return !twins_of[i].empty(); });
-    const std::vector<Indices> shuffled = random.sample(take(twins_of, with_twins), SIZE_MAX);
-    for (std::size_t i = 0; i < shuffled.size(); ++i) twins_of[with_twins[i]] = shuffled[i];
-  }
+  if (set.paired) shuffle_twins(*set.paired, random);
   for (Unpaired& collection : set.unpaired) random.shuffle(collection.labels);
+  if (set.teacher) shuffle_twins(*set.teacher, random);
+
+  // Texts mean nothing beside a shuffled teacher. Beside the main view, each goes to the class before its own.
+  if (set.class_texts && !set.class_texts->in_teacher_view) {
+    Indices order = all_indices(set.classes);
+    std::ranges::rotate(order, order.begin() + 1);
+    set.class_texts->embeddings = take(set.class_texts->embeddings, order);
+  }
   return set;
 }
 
@@ -149,6 +165,12 @@ TrainingSet training_set(const Dataset& data, const Split& split, const Task& ta
   }
   if (data.pair_within_class) set.paired = improvise_twins(set.unpaired[0], set.labels, random);
   if (data.attributes) set.attributes = draw_attributes(*data.attributes, task);
+  if (data.class_texts) set.class_texts = draw_class_texts(*data.class_texts, task);
+  if (data.teacher) set.teacher = draw_twins(*data.teacher, owners);
+  if (set.teacher && !set.paired && !set.attributes) {
+    set.paired = set.teacher;
+    set.paired->repeats_teacher = true;
+  }
   return set;
 }
 

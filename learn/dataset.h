@@ -30,6 +30,13 @@ struct Dataset {
   std::optional<ClassAttributes> attributes{};
   /// Whether each labelled item gets a twin of its class from the first unpaired source, for the paired methods.
   bool pair_within_class = false;
+  std::optional<ItemFeatures> teacher{};  ///< Indexed by main item, each of which has rows in it.
+  std::optional<ClassTexts> class_texts{};
+
+  /// The twins of the methods that know nothing of teachers: the teacher serves where there are no others.
+  const std::optional<ItemFeatures>& twins() const {
+    return paired || attributes || pair_within_class ? paired : teacher;
+  }
 };
 
 struct DrawOptions {

@@ -2,7 +2,9 @@
 
 #include "core/digest.h"
 #include "core/error.h"
+#include "learn/checks.h"
 #include "learn/methods/registry.h"
+#include "learn/set_trainer.h"
 
 namespace lupi {
 
@@ -41,8 +43,8 @@ Fit train(std::string_view method, const TrainingSet& set, const TrainOptions& o
 
   TrainOptions checked = options;
   checked.grid = checked_grid(found, options.grid);
-  PreparedSet prepared(set);
-  return found.train(prepared, checked);
+  check_training_set(set);
+  return SetTrainer(set).train(found, checked);
 }
 
 }  // namespace lupi

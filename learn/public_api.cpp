@@ -21,16 +21,25 @@ Features aligned_copy(const Features& features) {
 
 FeatureMatrix aligned_copy(const FeatureMatrix& view) { return {.x = aligned_copy(view.x), .layout = view.layout}; }
 
+Paired aligned_copy(const Paired& paired) {
+  return {.view = aligned_copy(paired.view),
+          .twins_of = paired.twins_of,
+          .improvised = paired.improvised,
+          .repeats_teacher = paired.repeats_teacher};
+}
+
 TrainingSet aligned_copy(const TrainingSet& set) {
   TrainingSet copy{.main = aligned_copy(set.main),
                    .labels = set.labels,
                    .groups = set.groups,
                    .classes = set.classes,
                    .placebo = set.placebo};
-  if (set.paired) {
-    copy.paired = {.view = aligned_copy(set.paired->view),
-                   .twins_of = set.paired->twins_of,
-                   .improvised = set.paired->improvised};
+  if (set.paired) copy.paired = aligned_copy(*set.paired);
+  if (set.teacher) copy.teacher = aligned_copy(*set.teacher);
+  if (set.class_texts) {
+    copy.class_texts = {.embeddings = aligned_copy(set.class_texts->embeddings),
+                        .in_teacher_view = set.class_texts->in_teacher_view,
+                        .first_column = set.class_texts->first_column};
   }
   for (const Unpaired& collection : set.unpaired) {
     copy.unpaired.push_back(

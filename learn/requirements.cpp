@@ -12,6 +12,11 @@ bool every_label_has_a_twin(const ClassLabels& labels, const std::vector<Indices
   return true;
 }
 
+bool has_two_classes(const ClassLabels& labels) {
+  const auto first = std::ranges::find_if(labels, [](int label) { return label != kUnlabelled; });
+  return std::any_of(first, labels.end(), [&](int label) { return label != kUnlabelled && label != *first; });
+}
+
 void note_unpaired(AvailableData& available, const FeatureMatrix& view, bool same_space) {
   available.unpaired = true;
   available.unpaired_in_same_space = available.unpaired_in_same_space || same_space;
@@ -29,18 +34,25 @@ AvailableData available_in(const TrainingSet& set) {
     available.twin_for_every_label = every_label_has_a_twin(set.labels, set.paired->twins_of);
     available.equal_widths = available.equal_widths && width_of(set.paired->view.layout) == available.main_width;
   }
+  available.teacher = set.teacher.has_value();
+  available.class_texts = set.class_texts.has_value();
+  available.two_labelled_classes = has_two_classes(set.labels);
   for (const Unpaired& source : set.unpaired) note_unpaired(available, source.view, source.same_space);
   return available;
 }
 
 AvailableData available_in(const Dataset& data) {
+  const std::optional<ItemFeatures>& twins = data.twins();
   AvailableData available{.main_width = width_of(data.main.view.layout),
-                          .real_twins = data.paired.has_value(),
+                          .real_twins = twins.has_value(),
                           .twins_by_class = data.attributes || data.pair_within_class,
-                          .equal_widths = !data.attributes};
-  if (available.real_twins) {
-    available.twin_for_every_label = every_label_has_a_twin(data.item_labels.labels, data.paired->rows_of);
-    available.equal_widths = available.equal_widths && width_of(data.paired->view.layout) == available.main_width;
+                          .equal_widths = !data.attributes,
+                          .teacher = data.teacher.has_value(),
+                          .class_texts = data.class_texts.has_value(),
+                          .two_labelled_classes = has_two_classes(data.item_labels.labels)};
+  if (twins) {
+    available.twin_for_every_label = every_label_has_a_twin(data.item_labels.labels, twins->rows_of);
+    available.equal_widths = available.equal_widths && width_of(twins->view.layout) == available.main_width;
   }
   for (const UnpairedItems& source : data.unpaired)
     note_unpaired(available, source.items.view, source.items.same_space);
@@ -49,7 +61,9 @@ AvailableData available_in(const Dataset& data) {
 
 std::optional<UnmetRequirement> unmet_requirement(const Requirements& needs, const AvailableData& data) {
   using Supply = UnmetRequirement::Supply;
-  if (needs.privileged == PrivilegedUse::required && !data.any_privileged())
+  if (data.class_texts && !data.two_labelled_classes && !needs.reads_class_texts)
+    return UnmetRequirement{.what = "labels of two classes or more"};
+  if (needs.privileged == PrivilegedUse::required && !data.any_source())
     return UnmetRequirement{.what = "a privileged source", .supplied_by = Supply::any_source};
   if (needs.pairs && !data.real_twins && !data.twins_by_class)
     return UnmetRequirement{.what = "paired twins", .supplied_by = Supply::paired_source};

@@ -18,6 +18,7 @@ struct Requirements {
   bool twins_at_test = false;  ///< An upper bound, which cannot be saved as a model.
   bool unpaired_in_same_space = false;
   bool uses_unlabelled = false;
+  bool reads_class_texts = false;  ///< With those, it needs no labels.
 };
 
 /// Twins at training time only, as most methods of learning with privileged information need.
@@ -37,7 +38,12 @@ struct AvailableData {
   bool unpaired_in_same_space = false;
   bool equal_widths = true;  ///< Every privileged view is as wide as the main one.
 
-  bool any_privileged() const { return real_twins || twins_by_class || unpaired; }
+  bool teacher = false;
+  bool class_texts = false;
+  bool two_labelled_classes = true;
+
+  bool any_source() const { return real_twins || twins_by_class || unpaired; }
+  bool any_privileged() const { return any_source() || teacher || class_texts; }
 };
 
 AvailableData available_in(const TrainingSet& set);

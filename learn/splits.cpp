@@ -102,11 +102,12 @@ class TestQuota {
   Vector taken_;
 };
 
-void check_training_side(const std::vector<ItemNumbers>& by_class, const Strings& classes, const Task& task,
+void check_training_side(const std::vector<ItemNumbers>& by_class, const ItemLabels& items, const Task& task,
                          int wanted) {
+  const Strings& classes = items.classes;
   for (int c = 0; c < std::ssize(classes); ++c) {
     const bool needed = !task.binary() || c == task.positive || c == task.negative;
-    if (!needed || std::ssize(by_class[c]) >= wanted) continue;
+    if (!needed || contains(items.named_only, c) || std::ssize(by_class[c]) >= wanted) continue;
     fail(
         "class '{}' has {} labelled items to train on, and {} are asked for; lower --train-per-class, or leave "
         "the class out with --classes",
@@ -191,7 +192,7 @@ Split draw_split(const ItemLabels& item_labels, const std::vector<bool>& test_si
     std::vector<ItemNumbers>& side = test_side[item] ? testing : training;
     side[label].push_back(item);
   }
-  check_training_side(training, item_labels.classes, task, std::max(options.train_per_class, 1));
+  check_training_side(training, item_labels, task, std::max(options.train_per_class, 1));
 
   // Each repeat has a seed of its own, and each task a stream within it.
   const std::uint64_t repeat_seed = Random(options.seed, 2 * repeat + 2).bits();

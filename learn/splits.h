@@ -14,7 +14,8 @@ namespace lupi {
 struct ItemLabels {
   Strings classes;
   ClassLabels labels;
-  GroupNumbers sets;  ///< Items with one number are tied, and stay on one side.
+  GroupNumbers sets;     ///< Items with one number are tied, and stay on one side.
+  Indices named_only{};  ///< The classes that have no labelled item to train on, and are learned from their texts.
 };
 
 /// The one rule for what training may not see: whatever is in the same set as a test item.

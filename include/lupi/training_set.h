@@ -26,6 +26,9 @@ struct Paired {
   /// Whether the twins were only dealt out by class from an unpaired collection, for the methods that need pairs.
   /// The other methods then read that collection itself.
   bool improvised = false;
+
+  /// Whether this only repeats the set's teacher, for the methods that know nothing of teachers.
+  bool repeats_teacher = false;
 };
 
 /// A privileged collection of other samples of the same classes, such as sketches beside photos.
@@ -45,6 +48,15 @@ struct ClassAttributes {
   bool predicted = false;
 };
 
+/// What a network with a text side makes of the classes' names or descriptions. A sample's cosine with a class's
+/// embedding says how well the two match, with no label needed.
+struct ClassTexts {
+  Features embeddings;  ///< A row for each class.
+  bool in_teacher_view =
+      true;                ///< Whether the same network's view of the samples is the teacher's, or the main one.
+  Index first_column = 0;  ///< Where its columns start in that view.
+};
+
 /// Everything that a method may learn from.
 struct TrainingSet {
   FeatureMatrix main;
@@ -58,6 +70,13 @@ struct TrainingSet {
 
   /// Marks privileged data that has been shuffled for a control.
   bool placebo = false;
+
+  /// A larger network's view of the main samples. It is trusted more than other twins. Methods that know nothing of
+  /// teachers read only `paired`.
+  std::optional<Paired> teacher{};
+
+  /// With these, a class needs no labelled sample.
+  std::optional<ClassTexts> class_texts{};
 
   bool has_real_pairs() const { return paired && !paired->improvised; }
 };

@@ -79,7 +79,7 @@ Fit train_auto(PreparedSet& prepared, const TrainOptions& options) {
 std::vector<Method> auto_methods() {
   return {{.name = "auto",
            .help = "Blends distill, domain-transfer and svm, each as far as the training data supports it",
-           .needs = {.privileged = PrivilegedUse::optional, .uses_unlabelled = true},
+           .needs = {.privileged = PrivilegedUse::optional, .uses_unlabelled = true, .reads_class_texts = true},
            .train = train_auto,
            .seconds = student_seconds,
            .role = MethodRole::recommended}};

@@ -36,7 +36,7 @@ PoolTeacher::PoolTeacher(const StudentPool& pool, const TeacherInputs& inputs)
 std::optional<PoolTeacher::TwinView> PoolTeacher::twin_view_of(const StudentPool& pool) {
   constexpr Index kTooFewTwinsPerClass = 2;  // With no more, their link to the main view cannot be measured.
   const TrainingSet& set = pool.prepared().set();
-  if (!set.has_real_pairs()) return std::nullopt;
+  if (!set.has_real_pairs() || set.paired->repeats_teacher) return std::nullopt;
 
   const std::vector<RowNumbers> twins_of = take(set.paired->twins_of, pool.rows());
   Indices members = indices_where(std::ssize(twins_of), [&](int i) { return !twins_of[i].empty(); });
