@@ -32,20 +32,18 @@ Workers workers_for(Stage stage, const Catalog& catalog, const RunContext& run) 
   }};
 }
 
-FeatureSet extract_catalog(const Catalog& catalog, const RunContext& run) {
+ExtractionOptions extraction_options(const Catalog& catalog, const RunContext& run) {
   const RunOptions& options = run.experiment.run;
-  const ExtractionOptions extraction{.device = run.delegator ? Device::cpu : options.device,
-                                     .keep_features = run.needs_features(),
-                                     .allow_alike = options.allow_alike,
-                                     .workers = workers_for(Stage::extract, catalog, run)};
-  const std::vector<Vocabularies> vocabularies = find_vocabularies(catalog.sources, run.cache, run.observer);
-  return extract(catalog.sources, vocabularies, extraction, run.cache, run.observer);
+  return {.device = run.delegator ? Device::cpu : options.device,
+          .keep_features = run.needs_features(),
+          .allow_alike = options.allow_alike,
+          .workers = workers_for(Stage::extract, catalog, run)};
 }
 
 void tell_extraction(const RunResult& result, double seconds, bool has_output, Observer& observer) {
   const std::vector<Skipped> skipped = result.skipped();
-  observer.say("extract: {} extracted, {} cached, {} skipped, in {}", count_extracted(result.features),
-               count_cached(result.features), skipped.size(), duration_text(seconds));
+  observer.say("extract: {} extracted, {} cached, {} skipped, in {}", result.total(&SourceFeatures::extracted),
+               result.total(&SourceFeatures::cached), skipped.size(), duration_text(seconds));
 
   const std::size_t most_shown = has_output ? 5 : 100;  // An output folder lists them all.
   for (std::size_t i = 0; i < std::min(skipped.size(), most_shown); ++i)
@@ -64,12 +62,14 @@ void refuse_many_skipped(const RunResult& result, const std::optional<OutputFold
   }
 }
 
-Assessment assess(Evaluation evaluation, const Dataset& data, const RunContext& run) {
+Assessment assess(Evaluation evaluation, const LearningData& learning, const RunContext& run) {
+  const Dataset& data = learning.dataset;
   Assessment assessment{.evaluation = std::move(evaluation)};
   const Evaluation& evaluated = assessment.evaluation;
   assessment.privileged_view = check_privileged_view(data, evaluated.trials);
   assessment.findings = summarise(data, evaluated, run.experiment.config.metric);
   assessment.verdict = judge(data, evaluated, assessment.findings, assessment.privileged_view);
+  assessment.warnings = check_class_names(learning, run.experiment.config);
   if (run.last >= Stage::report) assessment.traces = trace_solvers(data, evaluated, run.cache);
   return assessment;
 }
@@ -96,12 +96,13 @@ Predictions predict_own_items(const LearningData& data, const Classifier& classi
 }
 
 void learn(const Plan& plan, const CopySets& copies, RunResult& result, const RunContext& run) {
-  result.data = assemble(result.catalog, result.features, copies, plan.config.data.pair_within_class);
+  result.data =
+      assemble(result.catalog, result.features, result.teacher, copies, plan.config.data.pair_within_class);
   Evaluation evaluation =
       evaluate(*result.data, plan, workers_for(Stage::evaluate, result.catalog, run), run.cache, run.observer);
   if (run.experiment.run.slice) return;
 
-  result.assessment = assess(std::move(evaluation), result.data->dataset, run);
+  result.assessment = assess(std::move(evaluation), *result.data, run);
   if (run.last < Stage::train) return;
   result.model = train_saved_model(result, run);
   result.predictions = predict_own_items(*result.data, result.model->classifier);
@@ -133,7 +134,10 @@ RunResult run_experiment(const Experiment& experiment, Stage last, Cache& cache,
   const std::optional<OutputFolder> output = open_output(experiment.run, last);
 
   const Stopwatch watch;
-  result.features = extract_catalog(result.catalog, run);
+  const ExtractionOptions extraction = extraction_options(result.catalog, run);
+  const std::vector<Vocabularies> vocabularies = find_vocabularies(result.catalog.sources, cache, observer);
+  result.features = extract(result.catalog.sources, vocabularies, extraction, cache, observer);
+  result.teacher = extract_teacher_features(result.catalog, extraction, cache, observer);
   tell_extraction(result, watch.seconds(), output.has_value(), observer);
   refuse_many_skipped(result, output, run);
 

@@ -9,4 +9,10 @@ std::vector<Skipped> RunResult::skipped() const {
   return all;
 }
 
+std::size_t RunResult::total(std::size_t SourceFeatures::* count) const {
+  std::size_t sum = teacher.pictures ? (*teacher.pictures).*count : 0;
+  for (const SourceFeatures& source : features) sum += source.*count;
+  return sum;
+}
+
 }  // namespace lupi

@@ -15,6 +15,7 @@ struct Assessment {
   PrivilegedViewCheck privileged_view{};
   Findings findings{};
   Verdict verdict{};
+  Strings warnings{};
   std::vector<TracedSolver> traces{};  ///< Only for a report.
 };
 
@@ -23,6 +24,7 @@ struct Assessment {
 struct RunResult {
   Catalog catalog;
   FeatureSet features{};  ///< Their matrices pass on to `data`.
+  TeacherFeatures teacher{};
   std::optional<LearningData> data{};
   std::optional<Assessment> assessment{};
   std::optional<SavedModel> model{};
@@ -31,6 +33,9 @@ struct RunResult {
 
   /// The files of all sources that could not be used, then those of other kinds.
   std::vector<Skipped> skipped() const;
+
+  /// The sum of a count over all sources and the teacher.
+  std::size_t total(std::size_t SourceFeatures::* count) const;
 };
 
 }  // namespace lupi

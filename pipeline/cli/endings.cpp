@@ -1,11 +1,29 @@
 #include "pipeline/cli/endings.h"
 
+#include "pipeline/data/teacher_sources.h"
 #include "pipeline/phrases.h"
 #include "pipeline/report/catalog_text.h"
 #include "pipeline/report/contact_sheet.h"
 #include "pipeline/report/result_tables.h"
 
 namespace lupi {
+namespace {
+
+bool would_gain_from_a_teacher(const RunResult& result) {
+  constexpr std::size_t kFewLabelsPerClass = 20;
+  const Catalog& catalog = result.catalog;
+  const InputKind kind = input_kind(catalog.main().media);
+  const bool has_pictures = kind == InputKind::image || kind == InputKind::video || kind == InputKind::mesh;
+  if (!has_pictures || catalog.teacher || catalog.class_texts) return false;
+
+  const std::vector<Trial>& trials = result.assessment->evaluation.trials.all;
+  const Split split = trials.empty() ? final_split(result.data->main, {}) : trials.back().split;
+  const bool multiclass = trials.empty() || !trials.back().task.binary();
+  return multiclass && split.train.size() <= kFewLabelsPerClass * catalog.classes.size() &&
+         !split.unlabelled.empty();
+}
+
+}  // namespace
 
 void show_scan(const Catalog& catalog, const fs::path& output, Observer& observer) {
   Strings lines = describe(catalog);
@@ -42,7 +60,17 @@ void show_results(const RunResult& result, Observer& observer) {
   if (const auto& test = findings.friedman)
     fmt::print("\nFriedman p = {:.2g}; Nemenyi's critical difference is {:.2f} ranks.\n", test->p,
                test->critical_difference);
+  for (const std::vector<Strings>& table : {source_table(result), deployment_table(result)}) {
+    if (!table.empty()) fmt::print("\n{}", aligned(table));
+  }
   fmt::print("\n{}\n", result.assessment->verdict.explanation);
+
+  std::fflush(stdout);
+  for (const std::string& warning : result.assessment->warnings) observer.say("warning: {}", warning);
+  if (would_gain_from_a_teacher(result)) {
+    observer.say("With few labels and some unlabelled items, a teacher often gains the most: try --teacher {}",
+                 kSuggestedTeacher);
+  }
 }
 
 }  // namespace lupi

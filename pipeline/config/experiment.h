@@ -13,7 +13,9 @@ namespace lupi {
 struct DataOptions {
   SourceSpec main;
   std::vector<SourceSpec> privileged;
-  fs::path test;  ///< A fixed test set.
+  Recipe teacher;         ///< A network that sees the training items only.
+  fs::path descriptions;  ///< Texts to read in place of the classes' names.
+  fs::path test;          ///< A fixed test set.
   Strings classes;
   std::optional<int> random_classes;
   std::string label_pattern;
@@ -29,6 +31,9 @@ struct TrialOptions {
   double test_fraction = 1.0 / 3;
   int repeats = 10;
   fs::path splits;  ///< A file of splits, in place of drawn ones.
+
+  /// Whether labels are only for testing, also when the saved model is trained.
+  bool hides_every_label() const { return train_per_class == std::vector{0}; }
 };
 
 /// What is trained, and how its settings are chosen.

@@ -55,8 +55,11 @@ void declare_label_counts(OptionTable& table, std::vector<int>& counts) {
   bind_list<int>(
       table, counts,
       Option::text("train-per-class", "",
-                   "Labels kept in each class; the rest count as unlabelled. A list gives a learning curve"),
-      [](const std::string& count) { return whole_number("train-per-class", count, kItemCounts); },
+                   "Labels kept in each class; the rest count as unlabelled. A list gives a learning curve, and 0 "
+                   "needs a teacher"),
+      [](const std::string& count) {
+        return whole_number("train-per-class", count, {.least = 0, .most = kItemCounts.most});
+      },
       [](int count) { return std::to_string(count); });
 }
 
@@ -100,6 +103,9 @@ void ExperimentOptions::declare_config(OptionTable& table) {
               "The main view's recipe, name[:key=value,...]; A+B concatenates");
   bind_recipe(table, for_privileged.features, base, "privileged-features",
               "The privileged sources' recipe; by default the main one, where it applies");
+  bind_recipe(table, data.teacher, base, "teacher",
+              "A larger network that sees the training items only, and reads the class names if it can");
+  table.path(data.descriptions, "descriptions", "A CSV file with class,description, to read in place of the names");
   table.text(for_privileged.pair_by, "pair-by", "A regex whose first capture on an id joins twins to main items");
   table.choice(data.main.media, "media", media_names(), "What the main source holds, where its files do not say");
   table.choice(for_privileged.media, "privileged-media", media_names(), "The same for the privileged sources");
@@ -110,7 +116,8 @@ void ExperimentOptions::declare_config(OptionTable& table) {
   table.choice(config.metric, "metric", metric_names(), "What gains and tests are computed on");
   declare_controls(table, training.controls);
 
-  table.list(data.classes, "classes", "Use only these classes");
+  table.list(data.classes, "classes",
+             "Use only these classes. Where a network reads their names, they need no labels");
   table.integer(data.random_classes, "random-classes", {.least = 2, .most = 1e6},
                 "Use only this many classes, drawn with the seed");
   table.text(data.label_pattern, "label", "A regex whose first capture on a file name is its class");

@@ -9,6 +9,7 @@
 #include "pipeline/data/hashing.h"
 #include "pipeline/data/pairing.h"
 #include "pipeline/data/tables/column_matching.h"
+#include "pipeline/data/teacher_sources.h"
 #include "pipeline/data/test_set.h"
 #include "pipeline/phrases.h"
 
@@ -16,6 +17,8 @@ namespace lupi {
 namespace {
 
 using Role = SourceSpec::Role;
+
+constexpr std::size_t kMostNamesListed = 30;
 
 /// Those of the main source's classes that the experiment uses.
 Strings choose_classes(Strings classes, const DataOptions& data, int seed) {
@@ -124,7 +127,64 @@ void check_attribute_tables(const Catalog& catalog) {
     fail<UsageError>("a class-attribute table takes the place of a paired source; give one or the other");
 }
 
+/// The classes that labels show, and those that only have a name: in --classes, or where there are no labels at
+/// all, in the descriptions.
+Strings with_named_classes(Strings classes, Strings names, const Descriptions& descriptions) {
+  if (classes.empty() && names.empty()) {
+    for (const auto& [name, text] : descriptions) names.push_back(name);
+  }
+  for (const std::string& name : names) {
+    if (!find_class(name, classes)) classes.push_back(name);
+  }
+  std::ranges::sort(classes, natural_less);
+  return classes;
+}
+
+/// With each class spelled as the source has it. A class that is not there is taken for a slip, unless some classes
+/// were chosen from a file that may well describe more.
+Descriptions matched_descriptions(const Descriptions& descriptions, const Strings& classes,
+                                  const DataOptions& data) {
+  Descriptions matched;
+  for (const auto& [name, text] : descriptions) {
+    const std::optional<std::string> found = find_class(name, classes);
+    if (!found && data.classes.empty()) fail_unknown("class in " + data.descriptions.string(), name, classes);
+    if (found) matched.emplace_back(*found, text);
+  }
+  return matched;
+}
+
+/// Settles the classes of the main source, and returns them with those that the experiment leaves out.
+Strings settle_main_classes(Catalog& catalog, const DataOptions& data, int seed, bool reads_texts,
+                            const Descriptions& descriptions) {
+  Source& main = catalog.sources[0];
+  if (main.obstacle.empty() && data.classes.empty()) main.obstacle = obstacle_in_labels(main);
+  const Strings labelled = settle_classes(main, data.classes);
+  const Strings all = reads_texts ? with_named_classes(labelled, data.classes, descriptions) : labelled;
+  if (all != labelled) match_classes(main, all);  // Test items may be of the new classes.
+  if (all.empty() && !data.classes.empty() && input_kind(main.media) != InputKind::table) {
+    fail<UsageError>("{} has no labels; to learn these classes from their names, add --teacher {}",
+                     main.spec.path.string(), kSuggestedTeacher);
+  }
+
+  catalog.classes = choose_classes(all, data, seed);
+  catalog.named_only =
+      indices_where(std::ssize(catalog.classes), [&](int c) { return !contains(labelled, catalog.classes[c]); });
+  if (!catalog.named_only.empty()) {
+    main.notes.push_back("these classes have no labelled item, and are learned from their names: " +
+                         some_of(take(catalog.classes, catalog.named_only), kMostNamesListed));
+  }
+
+  select_main_items(catalog);
+  if (std::ranges::none_of(main.items, &Item::wanted))
+    fail("every item of {} is of another class than those in --classes, such as '{}'", main.spec.path.string(),
+         labelled[0]);
+  check_test_set(main, all, catalog.classes);
+  return all;
+}
+
 }  // namespace
+
+bool Catalog::teacher_reads_texts() const { return teacher && text_side_of(teacher->recipe); }
 
 Indices Catalog::labels_of(const Source& source) const {
   std::unordered_map<std::string_view, int> numbers;
@@ -148,11 +208,13 @@ Catalog scan(const DataOptions& data, int seed, Cache& cache, Observer& observer
   if (!data.test.empty()) append_test_set(main, data.test, options);
   main.recipe = choose_recipe(main, {});
 
-  if (main.obstacle.empty() && data.classes.empty()) main.obstacle = obstacle_in_labels(main);
-  const Strings all_classes = settle_classes(main, data.classes);
-  catalog.classes = choose_classes(all_classes, data, seed);
-  select_main_items(catalog);
-  check_test_set(main, all_classes, catalog.classes);
+  const Recipe& text_recipe = text_side_of(data.teacher) ? data.teacher : main.recipe;
+  const std::optional<std::size_t> text_side = text_side_of(text_recipe);
+  if (!data.descriptions.empty() && !text_side)
+    fail<UsageError>("--descriptions needs a network that reads texts, such as --teacher {}", kSuggestedTeacher);
+  const Descriptions descriptions =
+      data.descriptions.empty() ? Descriptions() : read_descriptions(data.descriptions);
+  const Strings all_classes = settle_main_classes(catalog, data, seed, text_side.has_value(), descriptions);
 
   for (const SourceSpec& spec : data.privileged) {
     // A paired folder gives its boxes, unless it is the main folder again, to be read with another recipe.
@@ -162,6 +224,12 @@ Catalog scan(const DataOptions& data, int seed, Cache& cache, Observer& observer
   check_attribute_tables(catalog);
 
   for (Source& source : catalog.sources) hash_inputs(source, cache, observer);
+  if (!data.teacher.empty()) catalog.teacher = teacher_source(main, data.teacher);
+  if (text_side && !catalog.classes.empty()) {
+    catalog.class_texts = class_text_source(catalog.classes, matched_descriptions(descriptions, all_classes, data),
+                                            text_recipe[*text_side]);
+    hash_inputs(*catalog.class_texts, cache, observer);
+  }
   return catalog;
 }
 

@@ -13,6 +13,11 @@ struct Catalog {
   /// For each source that is paired, and each main item, its twins; empty for other sources.
   std::vector<std::vector<Indices>> twins_of{};
 
+  std::optional<Source> teacher{};      ///< The main source again, with the teacher's recipe.
+  std::optional<Source> class_texts{};  ///< An item for each class, if the teacher or the main network reads texts.
+  Indices named_only{};                 ///< The classes that have no labelled item to train on.
+
+  bool teacher_reads_texts() const;
   const Source& main() const { return sources[0]; }
 
   /// The number of each item's class; kUnlabelled if it has no label, or one of no class here.

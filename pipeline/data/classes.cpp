@@ -207,6 +207,10 @@ void merge_typed_groups(Source& source) {
   }
 }
 
+std::optional<std::string> find_class(const std::string& name, const Strings& classes) {
+  return ClassFinder(classes).find(name);
+}
+
 std::string class_named(const std::string& name, const Strings& classes) {
   const std::optional<std::string> found = ClassFinder(classes).find(name);
   if (!found && without_missing_marks({name})[0].empty())

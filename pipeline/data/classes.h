@@ -16,6 +16,9 @@ void match_classes(Source& source, const Strings& classes);
 /// Gives one spelling to groups that are typed in several, as P3 and p3, or 3 and 3.0.
 void merge_typed_groups(Source& source);
 
+/// The class that a name matches in that way, if any does.
+std::optional<std::string> find_class(const std::string& name, const Strings& classes);
+
 /// The class that a user means by a name, which is matched in the same way.
 std::string class_named(const std::string& name, const Strings& classes);
 

@@ -89,8 +89,9 @@ std::vector<Mistake> worst_mistakes(const Dataset& data, const Evaluation& evalu
 std::map<int, double> learning_curve(const Evaluation& evaluation, int variant) {
   std::map<int, std::vector<double>> accuracies_by_size;
   for (std::size_t t = 0; t < evaluation.trials.all.size(); ++t) {
-    const int size = std::max(evaluation.trials.all[t].size, 1);
-    accuracies_by_size[size].push_back(evaluation.results[t][variant].accuracy);
+    const Result& result = evaluation.results[t][variant];
+    const int size = evaluation.trials.all[t].size;
+    if (result.scores.size() > 0 && size != kEveryLabel) accuracies_by_size[size].push_back(result.accuracy);
   }
 
   std::map<int, double> means;
@@ -116,7 +117,7 @@ std::vector<MarginDeviations> first_trial_deviations(const Dataset& data, const 
   }
 
   if (privileged_view.training_deviations.size() > 0) {
-    all.push_back({.name = "teacher",
+    all.push_back({.name = "privileged view",
                    .training = privileged_view.training_deviations,
                    .test = privileged_view.held_out_deviations});
   }

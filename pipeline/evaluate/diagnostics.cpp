@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "core/random.h"
+#include "learn/methods/class_names.h"
 #include "learn/metrics.h"
 #include "pipeline/evaluate/training_keys.h"
 
@@ -58,13 +59,14 @@ Vector deviations_of(const Matrix& scores, const Indices& labels) {
 }
 
 PrivilegedViewCheck check_privileged_view(const Dataset& data, const Trials& trials) {
-  if (trials.all.empty() || (!data.paired && data.unpaired.empty())) return {};
+  if (trials.all.empty() || (!data.twins() && data.unpaired.empty())) return {};
   const Trial& trial = trials.all[trials.headline()[0]];
   const TrainingSet set = training_set(data, trial.split, trial.task,
                                        {.privileged_per_class = kCheckedPerClass, .with_unlabelled = false});
+  if (trial.split.train.empty()) return {};
   const PreparedSet prepared(set);
   const Unpaired source =
-      data.paired ? prepared.twin_collection(all_indices(std::ssize(prepared.labels()))) : set.unpaired[0];
+      data.twins() ? prepared.twin_collection(all_indices(std::ssize(prepared.labels()))) : set.unpaired[0];
   if (class_counts(source.labels, set.classes).minCoeff() < 2) return {};
 
   const TrainOptions untuned{.grid = {{"C", {"1"}}}, .folds = 1};
@@ -86,9 +88,22 @@ PrivilegedViewCheck check_privileged_view(const Dataset& data, const Trials& tri
           .held_out_deviations = deviations_of(held_out, source.labels)};
 }
 
+Strings check_class_names(const LearningData& data, const ExperimentConfig& config) {
+  const bool rests_on_names = config.trials.hides_every_label() || !data.main.labels.named_only.empty();
+  if (!rests_on_names) return {};
+
+  const TrainingSet set = training_set(data.dataset, final_split(data.main, config.trials), {}, {});
+  const double agreement = name_agreement(set);
+  if (agreement >= kLeastNameAgreement) return {};
+  return {
+      fmt::format("the class names do not fit the pictures' own clusters (they agree on {:.0f}%), so the model is "
+                  "probably poor; label an item or two of each class, or describe the classes with --descriptions",
+                  100 * agreement)};
+}
+
 std::vector<TracedSolver> trace_solvers(const Dataset& data, const Evaluation& evaluation, Cache& cache) {
   std::vector<TracedSolver> traced;
-  if (evaluation.trials.all.empty()) return traced;
+  if (evaluation.trials.all.empty() || !data.item_labels.named_only.empty()) return traced;
   const Trial& first = evaluation.trials.all[evaluation.trials.headline()[0]];
 
   for (const Variant& variant : evaluation.variants) {

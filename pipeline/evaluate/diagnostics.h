@@ -18,6 +18,9 @@ struct PrivilegedViewCheck {
 
 PrivilegedViewCheck check_privileged_view(const Dataset& data, const Trials& trials);
 
+/// A warning if the saved model rests on names that do not fit the pictures.
+Strings check_class_names(const LearningData& data, const ExperimentConfig& config);
+
 /// A solver's accuracy from round to round, on one binary task of the first split.
 struct TracedSolver {
   const SolverTrace* trace = nullptr;

@@ -3,6 +3,7 @@
 #include "core/json.h"
 #include "core/parallel.h"
 #include "learn/metrics.h"
+#include "learn/set_trainer.h"
 #include "pipeline/evaluate/given_files.h"
 #include "pipeline/evaluate/time_budget.h"
 #include "pipeline/evaluate/training_keys.h"
@@ -41,50 +42,67 @@ Result decode_result(std::string_view bytes) {
           .converged = json[5]};
 }
 
+const Dataset& dataset_of(const Variant& variant, const LearningData& data) {
+  if (variant.kind == Variant::Kind::without_source) return data.without_source[variant.source];
+  return variant.kind == Variant::Kind::teacher_alone ? *data.teacher_alone : data.dataset;
+}
+
+/// Without labels, only class texts can teach, and there is nothing for a control to learn from.
+bool can_run(const Variant& variant, const Trial& trial, const LearningData& data) {
+  if (variant.method == nullptr) return false;
+  if (!trial.split.train.empty()) return true;
+  const bool is_control = variant.kind != Variant::Kind::real && variant.kind != Variant::Kind::teacher_alone;
+  return !is_control && variant.method->needs.reads_class_texts && dataset_of(variant, data).class_texts;
+}
+
 /// The training sets of one trial, built when first needed, so that its methods share their coordinates.
 class TrialSets {
  public:
-  TrialSets(const Dataset& data, const Trial& trial, const DrawOptions& options)
+  TrialSets(const LearningData& data, const Trial& trial, const DrawOptions& options)
       : data_(data), trial_(trial), options_(options) {}
 
-  PreparedSet& prepared_for(Variant::Kind kind) {
-    if (!sets_.contains(kind)) {
-      sets_[kind] = training_set_for(kind);
-      prepared_.try_emplace(kind, sets_[kind]);
+  SetTrainer& trainer_for(const Variant& variant) {
+    const Key key{variant.kind, variant.source};
+    if (!sets_.contains(key)) {
+      sets_[key] = training_set_for(variant);
+      trainers_.try_emplace(key, sets_[key]);
     }
-    return prepared_.at(kind);
+    return trainers_.at(key);
   }
 
  private:
-  TrainingSet training_set_for(Variant::Kind kind) const {
-    TrainingSet set = training_set(data_, trial_.split, trial_.task, options_);
-    if (kind == Variant::Kind::placebo) return placebo_of(std::move(set), options_.seed);
-    if (kind == Variant::Kind::main_only)
+  using Key = std::pair<Variant::Kind, std::size_t>;
+
+  TrainingSet training_set_for(const Variant& variant) const {
+    TrainingSet set = training_set(dataset_of(variant, data_), trial_.split, trial_.task, options_);
+    if (variant.kind == Variant::Kind::placebo) return placebo_of(std::move(set), options_.seed);
+    if (variant.kind == Variant::Kind::main_only)
       return {.main = std::move(set.main), .labels = set.labels, .groups = set.groups, .classes = set.classes};
     return set;
   }
 
-  const Dataset& data_;
+  const LearningData& data_;
   const Trial& trial_;
   DrawOptions options_;
-  std::map<Variant::Kind, TrainingSet> sets_;
-  std::map<Variant::Kind, PreparedSet> prepared_;
+  std::map<Key, TrainingSet> sets_;
+  std::map<Key, SetTrainer> trainers_;
 };
 
-Result train_and_test(const Dataset& data, const Trial& trial, const Method& method, PreparedSet& set,
+Result train_and_test(const Dataset& data, const Trial& trial, const Method& method, SetTrainer& trainer,
                       const TrainOptions& options) {
   const Stopwatch watch;
-  const Fit fit = method.train(set, options);
+  const Fit fit = trainer.train(method, options);
   const double seconds = watch.seconds();
 
-  const ItemFeatures* const twins = data.paired ? &*data.paired : nullptr;
-  return {
-      .scores = score_items(fit.model, data.main, trial.split.test, twins),
-      .training_scores = trial.repeat == 0 ? score_items(fit.model, data.main, trial.split.train, twins) : Matrix(),
-      .settings = fit.settings,
-      .seconds = seconds,
-      .validation = fit.validation,
-      .converged = fit.converged};
+  const ItemFeatures* const twins = data.twins() ? &*data.twins() : nullptr;
+  return {.scores = score_items(fit.model, data.main, trial.split.test, twins),
+          .training_scores = trial.repeat == 0 && !trial.split.train.empty()
+                                 ? score_items(fit.model, data.main, trial.split.train, twins)
+                                 : Matrix(),
+          .settings = fit.settings,
+          .seconds = seconds,
+          .validation = fit.validation,
+          .converged = fit.converged};
 }
 
 void measure(Result& result, const Indices& labels, bool binary) {
@@ -161,7 +179,9 @@ class TrialRunner {
   }
 
   Indices missing_variants(std::size_t t) const {
-    return indices_where(std::ssize(variants_), [&](int v) { return results_[t][v].scores.size() == 0; });
+    return indices_where(std::ssize(variants_), [&](int v) {
+      return results_[t][v].scores.size() == 0 && can_run(variants_[v], trials_[t], data_);
+    });
   }
 
   DrawOptions draw_options(const Trial& trial) const {
@@ -179,10 +199,10 @@ class TrialRunner {
 
   void run_trial(std::size_t t, Progress& progress) {
     const Trial& trial = trials_[t];
-    TrialSets sets(data_.dataset, trial, draw_options(trial));
+    TrialSets sets(data_, trial, draw_options(trial));
     for (const int v : missing_variants(t)) {
       const Variant& variant = variants_[v];
-      results_[t][v] = train_and_test(data_.dataset, trial, *variant.method, sets.prepared_for(variant.kind),
+      results_[t][v] = train_and_test(dataset_of(variant, data_), trial, *variant.method, sets.trainer_for(variant),
                                       train_options(config_, *variant.method, trial.repeat));
       store_.put(keys_[t * variants_.size() + v], encode_result(results_[t][v]));
       progress.advance(1);
@@ -201,6 +221,17 @@ class TrialRunner {
   std::vector<Digest> keys_;  ///< By trial, then variant.
 };
 
+/// Given splits may have no labels, which the plan could not know.
+Variants runnable_variants(Variants variants, const Trials& trials, const LearningData& data) {
+  for (const int t : trials.headline()) {
+    std::erase_if(variants,
+                  [&](const Variant& one) { return one.method != nullptr && !can_run(one, trials.all[t], data); });
+  }
+  if (variants.empty())
+    fail<UsageError>("a split has no labelled item to train on, and no network reads the class names");
+  return variants;
+}
+
 /// An evaluation without its results.
 Evaluation schedule(const LearningData& data, const Plan& plan) {
   // Files that could not be decoded may have taken away what a method needs.
@@ -211,7 +242,7 @@ Evaluation schedule(const LearningData& data, const Plan& plan) {
   Evaluation evaluation;
   evaluation.trials = make_trials(data.main, plan.config.trials, plan.config.seed);
   const AffordableVariants affordable = affordable_variants(plan, data.dataset, evaluation.trials.all);
-  evaluation.variants = affordable.variants;
+  evaluation.variants = runnable_variants(affordable.variants, evaluation.trials, data);
 
   int most_tied = 0;
   for (const Trial& trial : evaluation.trials.all)

@@ -1,30 +1,12 @@
 #include "pipeline/evaluate/final_model.h"
 
-#include "learn/metrics.h"
+#include "learn/set_trainer.h"
 #include "pipeline/evaluate/training_keys.h"
 #include "pipeline/phrases.h"
 #include "pipeline/stopwatch.h"
 
 namespace lupi {
 namespace {
-
-Split every_label(const MainItems& main) {
-  Split split{.train = {}, .unlabelled = {}, .test = main.given_test()};
-  const HeldOut held_out(main.labels, split.test);
-  for (int i = 0; i < std::ssize(main.items); ++i) {
-    if (held_out.contains(main.labels.sets[i])) continue;
-    Indices& side = main.labels.labels[i] == kUnlabelled ? split.unlabelled : split.train;
-    side.push_back(i);
-  }
-
-  const Strings& classes = main.labels.classes;
-  Index smallest = 0;
-  const double fewest =
-      class_counts(take(main.labels.labels, split.train), static_cast<int>(classes.size())).minCoeff(&smallest);
-  if (fewest == 0)
-    fail("class '{}' has no usable item to train on; leave it out with --classes", classes[smallest]);
-  return split;
-}
 
 /// One variant if the evaluation can choose; else all that could be saved.
 Variants candidates_to_save(const Evaluation& evaluation) {
@@ -52,13 +34,13 @@ Classifier train_best(const Variants& candidates, const Dataset& data, const Spl
   const DrawOptions drawing{.privileged_per_class = config.methods.privileged_per_class.value_or(0),
                             .seed = training_seed(config.seed, kFinalRepeat)};
   const TrainingSet set = training_set(data, split, {}, drawing);
-  PreparedSet prepared(set);
+  SetTrainer trainer(set);
 
   Classifier best;
   best.classes = data.item_labels.classes;
   double best_validation = 0;
   for (const Variant& variant : candidates) {
-    Fit fit = variant.method->train(prepared, train_options(config, *variant.method, kFinalRepeat));
+    Fit fit = trainer.train(*variant.method, train_options(config, *variant.method, kFinalRepeat));
     const bool better = best.method.empty() || fit.validation > best_validation;
     if (!better) continue;
     best_validation = fit.validation;
@@ -73,7 +55,7 @@ Classifier train_best(const Variants& candidates, const Dataset& data, const Spl
 
 Classifier train_final_model(const LearningData& data, const Evaluation& evaluation, const ExperimentConfig& config,
                              Cache& cache, Observer& observer) {
-  const Split split = every_label(data.main);
+  const Split split = final_split(data.main, config.trials);
   const Variants candidates = candidates_to_save(evaluation);
   const DataDigests digests(data.dataset);
   Hasher key;

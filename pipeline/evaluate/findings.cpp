@@ -129,6 +129,9 @@ VariantSummary summarise_variant(int v, const Evaluation& evaluation, const Comp
         comparison.gain(v, find_variant(variants, variants[v].method, Variant::Kind::main_only));
   }
 
+  if (variants[v].kind == Variant::Kind::without_source)
+    summary.source_adds = comparison.gain(*find_variant(variants, variants[v].method), v);
+
   const Matrix table = comparison.table(v, metric);
   for (const auto& task : table.rowwise()) summary.by_task.push_back(spread_of(task));
   for (const std::vector<Result>& trial : evaluation.results) summary.unconverged += trial[v].converged ? 0 : 1;

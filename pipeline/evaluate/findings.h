@@ -31,7 +31,8 @@ struct VariantSummary {
   std::optional<Gain> over_baseline{};
   std::optional<Gain> over_placebo{};
   std::optional<Gain> over_main_only{};
-  std::vector<Spread> by_task{};  ///< In the experiment's metric.
+  std::optional<Gain> source_adds{};  ///< For a variant without one source: what that source adds to the others.
+  std::vector<Spread> by_task{};      ///< In the experiment's metric.
   TaskRecord against_baseline{};
   int unconverged = 0;
 };

@@ -60,7 +60,7 @@ class TaskFinder {
     const auto size = at == std::string::npos ? std::nullopt : to_number(name.substr(at + 1));
     const std::optional<int> found = find_(size ? name.substr(0, at) : name);
     if (!found) fail("{}: the task '{}' is not multiclass, a class, or 'A vs B'", place, name);
-    return {tasks_[*found], static_cast<int>(size.value_or(0))};
+    return {tasks_[*found], static_cast<int>(size.value_or(kEveryLabel))};
   }
 
  private:
@@ -85,7 +85,7 @@ void check_trial(Trial& trial, const MainItems& main, const fs::path& path) {
   if (const auto twice = std::ranges::adjacent_find(all); twice != all.end()) {
     fail("{}: '{}' is listed twice in one split of {}", path.string(), main.items[*twice]->id, trial.name);
   }
-  if (trial.split.train.empty() || trial.split.test.empty())
+  if ((trial.split.train.empty() && trial.split.unlabelled.empty()) || trial.split.test.empty())
     fail("{}: a split of {} lacks train or test items", path.string(), trial.name);
 }
 
@@ -161,7 +161,7 @@ std::vector<Trial> read_splits(const fs::path& path, const MainItems& main) {
   std::map<std::string, std::map<double, Trial>> by_task;
   for (std::size_t row = 0; row < csv.rows(); ++row) {
     const auto [task, size] = find_task(task_column ? csv.text(row, task_column) : "multiclass", csv.place(row));
-    const std::string name = task.name(main.labels.classes) + (size > 0 ? fmt::format("@{}", size) : "");
+    const std::string name = task.name(main.labels.classes) + (size != kEveryLabel ? fmt::format("@{}", size) : "");
     if (!by_task.contains(name)) order.push_back(name);
     const double repeat = repeat_column ? csv.finite_number(row, *repeat_column) : 0;
     Trial& trial = by_task[name][repeat];

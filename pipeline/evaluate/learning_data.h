@@ -1,7 +1,7 @@
 #pragma once
 
 #include "pipeline/data/ties.h"
-#include "pipeline/features/extraction.h"
+#include "pipeline/features/teacher_features.h"
 
 namespace lupi {
 
@@ -23,9 +23,18 @@ struct LearningData {
   MainItems main;
   Dataset dataset;
   Strings notes{};
+
+  /// With several privileged sources: for each, the data without it. In the order of privileged_source_names.
+  std::vector<Dataset> without_source{};
+  /// The teacher's features as the main view, with its class texts and nothing else.
+  std::optional<Dataset> teacher_alone{};
 };
 
-/// Takes the matrices out of `features`, and leaves the rest.
-LearningData assemble(const Catalog& catalog, FeatureSet& features, const CopySets& copies, bool pair_within_class);
+/// A different name for each privileged source, and last for the teacher.
+Strings privileged_source_names(const Catalog& catalog);
+
+/// Takes the matrices out of `features` and `teacher`, and leaves the rest.
+LearningData assemble(const Catalog& catalog, FeatureSet& features, TeacherFeatures& teacher,
+                      const CopySets& copies, bool pair_within_class);
 
 }  // namespace lupi

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "core/parallel.h"
+#include "pipeline/data/teacher_sources.h"
 #include "pipeline/evaluate/trials.h"
 
 namespace lupi {
@@ -16,7 +17,7 @@ bool every_labelled_item_has_a_twin(const Source& main, const std::vector<Indice
 }
 
 /// What the data will offer once it is extracted.
-AvailableData available_in_catalog(const Catalog& catalog, bool pair_within_class) {
+AvailableData available_in_catalog(const Catalog& catalog, const ExperimentConfig& config) {
   const FeatureSpace main = feature_space(catalog.main(), {});
   AvailableData available{.main_width = width_of(main.layout)};
   Index paired_width = 0;
@@ -38,9 +39,18 @@ AvailableData available_in_catalog(const Catalog& catalog, bool pair_within_clas
     }
   }
 
+  available.teacher = catalog.teacher.has_value();
+  available.class_texts = catalog.class_texts.has_value();
+  available.two_labelled_classes =
+      catalog.classes.size() - catalog.named_only.size() >= 2 && !config.trials.hides_every_label();
+  if (config.data.pair_within_class && available.unpaired) available.twins_by_class = true;
+  if (catalog.teacher && !available.real_twins && !available.twins_by_class) {
+    available.real_twins = true;
+    paired_width = width_of(feature_space(*catalog.teacher, {}).layout);
+  }
+
   available.twin_for_every_label = available.real_twins && twins_complete;
   if (available.real_twins && paired_width != available.main_width) available.equal_widths = false;
-  if (pair_within_class && available.unpaired) available.twins_by_class = true;
   return available;
 }
 
@@ -68,6 +78,21 @@ void add_method(Variants& variants, const Method& method, bool with_controls) {
     variants.push_back({.name = method.name + "/main-only", .kind = Variant::Kind::main_only, .method = &method});
 }
 
+/// The rows that show what each source adds to the others, and what the teacher could do by itself.
+void add_source_variants(Variants& variants, const Method& method, const Catalog& catalog, bool with_controls) {
+  const Strings names = privileged_source_names(catalog);
+  for (std::size_t s = 0; with_controls && names.size() > 1 && s < names.size(); ++s) {
+    variants.push_back({.name = fmt::format("{}/without-{}", method.name, names[s]),
+                        .kind = Variant::Kind::without_source,
+                        .method = &method,
+                        .source = s});
+  }
+
+  const bool can_learn = catalog.teacher_reads_texts() || with_controls;
+  if (catalog.teacher && can_learn)
+    variants.push_back({.name = "teacher", .kind = Variant::Kind::teacher_alone, .method = &method});
+}
+
 bool has_variant_named(const Variants& variants, const std::string& name) {
   return std::ranges::count(variants, name, &Variant::name) > 0;
 }
@@ -81,9 +106,15 @@ void add_given_scores(Variants& variants, const MethodOptions& options) {
   }
 }
 
-void check_classes(const Catalog& catalog) {
+void check_classes(const Catalog& catalog, const TrialOptions& options) {
   check_labels(catalog.main());
+  if (contains(options.train_per_class, 0) && !catalog.class_texts && !catalog.classes.empty())
+    fail<UsageError>("--train-per-class 0 needs a network that reads the class names, such as --teacher {}",
+                     kSuggestedTeacher);
   if (catalog.classes.size() >= 2) return;
+
+  if (catalog.classes.empty() && catalog.teacher_reads_texts())
+    fail<UsageError>("{} has no labels; name its classes with --classes A,B,C", catalog.main().spec.path.string());
   fail(
       "{} has {}, and learning needs two: give the folder that holds the class folders, a `label` column, or "
       "--label REGEX",
@@ -120,16 +151,20 @@ std::optional<int> find_variant(const Variants& variants, MethodRole role) {
 }
 
 Plan make_plan(const Catalog& catalog, const ExperimentConfig& config) {
-  check_classes(catalog);
-  const AvailableData available = available_in_catalog(catalog, config.data.pair_within_class);
+  check_classes(catalog, config.trials);
+  const AvailableData available = available_in_catalog(catalog, config);
   check_that_items_suffice(catalog, config, available.main_width);
 
   const MethodOptions& options = config.methods;
+  const bool with_controls = options.controls && available.any_privileged() && available.two_labelled_classes;
   Plan plan{.config = config};
   for (const Method* const method : options.named.empty() ? default_methods(available) : options.named) {
     require_suitable(*method, available);
     options.grid_of(*method);  // Throws now at a value that this method does not take.
-    add_method(plan.variants, *method, options.controls && available.any_privileged());
+    add_method(plan.variants, *method,
+               with_controls && (available.any_source() || method->needs.reads_class_texts));
+    if (method->role == MethodRole::recommended)
+      add_source_variants(plan.variants, *method, catalog, with_controls);
   }
   add_given_scores(plan.variants, options);
 

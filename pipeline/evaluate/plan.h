@@ -6,12 +6,13 @@ namespace lupi {
 
 /// A row of the results: a method, one of its controls, or someone else's scores.
 struct Variant {
-  enum class Kind { real, placebo, main_only, external };
+  enum class Kind { real, placebo, main_only, without_source, teacher_alone, external };
 
   std::string name;
   Kind kind = Kind::real;
   const Method* method = nullptr;  ///< Null for someone else's scores.
   fs::path scores{};
+  std::size_t source = 0;  ///< The privileged source that it does without, counted from 0.
 };
 
 using Variants = std::vector<Variant>;

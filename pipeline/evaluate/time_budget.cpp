@@ -16,7 +16,7 @@ ProblemSize problem_size(const Dataset& data, const Trial& trial) {
                    .width = static_cast<double>(width_of(data.main.view.layout)),
                    .classes = trial.task.binary() ? 2 : static_cast<double>(data.item_labels.classes.size()),
                    .histograms = holds_only_histograms(data.main.view.layout)};
-  if (data.paired) size.privileged_width = static_cast<double>(width_of(data.paired->view.layout));
+  if (data.twins()) size.privileged_width = static_cast<double>(width_of(data.twins()->view.layout));
   for (const UnpairedItems& source : data.unpaired) {
     for (const Indices& rows : source.items.rows_of) size.privileged += static_cast<double>(rows.size());
   }

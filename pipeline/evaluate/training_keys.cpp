@@ -31,6 +31,11 @@ DataDigests::DataDigests(const Dataset& data) {
         .add(attributes->labels)
         .add(attributes->predicted);
   }
+  if (data.teacher) add_view(hasher.add("teacher"), *data.teacher);
+  if (const auto& texts = data.class_texts) {
+    hasher.add(bytes_of(texts->embeddings.data(), texts->embeddings.size()));
+    hasher.add(texts->in_teacher_view).add(texts->first_column);
+  }
   privileged = hasher.add(data.pair_within_class).digest();
 }
 

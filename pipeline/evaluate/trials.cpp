@@ -24,13 +24,12 @@ Indices tied_to_given_test(const MainItems& main, const HeldOut& held_out) {
 
 void refuse_emptied_class(ItemLabels items, const Indices& given_test) {
   for (const int item : given_test) items.labels[item] = kUnlabelled;
-  Index smallest = 0;
-  const double fewest = class_counts(items.labels, static_cast<int>(items.classes.size())).minCoeff(&smallest);
-  if (fewest > 0) return;
+  const std::optional<int> emptied = class_without_labels(items, all_indices(std::ssize(items.labels)));
+  if (!emptied) return;
   fail(
       "every training item of the class '{}' shares a group with a test item, or is a copy of one; split by "
       "group, or give --group '(.*)' to ignore the groups",
-      items.classes[smallest]);
+      items.classes[*emptied]);
 }
 
 /// A few copies are kept out of training. Where most of a test set is copied, it was not held out at all.
@@ -56,6 +55,13 @@ void refuse_copied_test_set(const MainItems& main) {
        copies.size(), counted(tested, "test item"), some_of(copies));
 }
 
+/// The summary is about the last size, so 0 comes first: only some variants can do without labels.
+Indices sizes_of(const TrialOptions& options) {
+  Indices sizes = options.train_per_class.empty() ? Indices{kEveryLabel} : options.train_per_class;
+  std::ranges::stable_partition(sizes, [](int size) { return size == 0; });
+  return sizes;
+}
+
 /// Draws the trials of every size and task, from test sides that they all share.
 class TrialDrawer {
  public:
@@ -64,8 +70,8 @@ class TrialDrawer {
         items_(main.labels),
         given_test_(main.given_test()),
         held_out_(items_, given_test_),
-        sizes_(options.train_per_class.empty() ? Indices{0} : options.train_per_class),
-        drawing_{.train_per_class = std::ranges::max(sizes_),
+        sizes_(sizes_of(options)),
+        drawing_{.train_per_class = std::max(std::ranges::max(sizes_), 0),
                  .test_per_class = options.test_per_class.value_or(0),
                  .test_fraction = options.test_fraction,
                  .seed = static_cast<std::uint64_t>(seed)} {
@@ -115,13 +121,14 @@ class TrialDrawer {
 
   std::vector<Trial> draw_repeats(const Task& task, int size) const {
     SplitOptions drawing = drawing_;
-    drawing.train_per_class = size;
+    drawing.train_per_class = std::max(size, 0);
     const std::string name = task.name(items_.classes) + (sizes_.size() > 1 ? fmt::format("@{}", size) : "");
 
     std::vector<Trial> repeats;
     for (int repeat = 0; repeat < trials_.repeats; ++repeat) {
       Split split = draw_split(items_, test_sides_[repeat], task, drawing, repeat);
       remove_tied(split, held_out_, items_);
+      if (size == 0) hide_labels(split);
       repeats.push_back({.task = task, .name = name, .size = size, .repeat = repeat, .split = std::move(split)});
     }
     return repeats;
@@ -161,9 +168,38 @@ Indices Trials::headline() const {
   return indices_where(std::ssize(all), [&](int t) { return all[t].size == all.back().size; });
 }
 
+std::optional<int> class_without_labels(const ItemLabels& items, const Indices& training) {
+  const Vector counts = class_counts(take(items.labels, training), static_cast<int>(items.classes.size()));
+  for (int c = 0; c < counts.size(); ++c) {
+    if (counts[c] == 0 && !contains(items.named_only, c)) return c;
+  }
+  return std::nullopt;
+}
+
+Split final_split(const MainItems& main, const TrialOptions& options) {
+  Split split{.train = {}, .unlabelled = {}, .test = main.given_test()};
+  const HeldOut held_out(main.labels, split.test);
+  for (int i = 0; i < std::ssize(main.items); ++i) {
+    if (held_out.contains(main.labels.sets[i])) continue;
+    Indices& side = main.labels.labels[i] == kUnlabelled ? split.unlabelled : split.train;
+    side.push_back(i);
+  }
+
+  if (const auto emptied = class_without_labels(main.labels, split.train))
+    fail("class '{}' has no usable item to train on; leave it out with --classes", main.labels.classes[*emptied]);
+  if (options.hides_every_label()) hide_labels(split);
+  return split;
+}
+
 Trials make_trials(const MainItems& main, const TrialOptions& options, int seed) {
   refuse_copied_test_set(main);
   return options.splits.empty() ? TrialDrawer(main, options, seed).draw() : given_trials(main, options.splits);
+}
+
+void hide_labels(Split& split) {
+  split.unlabelled.insert(split.unlabelled.end(), split.train.begin(), split.train.end());
+  std::ranges::sort(split.unlabelled);
+  split.train.clear();
 }
 
 Indices task_labels(const Dataset& data, const Trial& trial, const Indices& items) {

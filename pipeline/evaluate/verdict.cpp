@@ -16,7 +16,7 @@ constexpr double kWeakTeacherDeficit = 0.1;
 std::string likely_reason(const Dataset& data, const Split& split, const VariantSummary& recommended,
                           double main_only_accuracy, const PrivilegedViewCheck& privileged_view) {
   const auto spare_pairs = std::ranges::count_if(
-      split.unlabelled, [&](int item) { return data.paired && !data.paired->rows_of[item].empty(); });
+      split.unlabelled, [&](int item) { return data.twins() && !data.twins()->rows_of[item].empty(); });
   const bool same_space = available_in(data).unpaired_in_same_space;
 
   if (main_only_accuracy >= kAccuracyWithNoRoom)
@@ -29,9 +29,9 @@ std::string likely_reason(const Dataset& data, const Split& split, const Variant
         "the teacher is weak, with about {:.0f}% from the privileged view against {:.0f}% from the main one",
         100 * privileged_view.held_out_accuracy, 100 * main_only_accuracy);
   }
-  if (data.paired && spare_pairs < std::ssize(split.train))
+  if (data.twins() && spare_pairs < std::ssize(split.train))
     return "there are few or no unlabelled pairs, which is where twins pay";
-  if (!data.paired && !same_space)
+  if (!data.twins() && !data.class_texts && !same_space)
     return "the privileged data has neither pairs nor the main view's features, so it can pass on little";
   return "the privileged data adds little to what these labels already teach";
 }
@@ -42,6 +42,20 @@ std::string gains_text(const Gain& over_main_only, const Gain& over_placebo) {
   text += fmt::format(" and {} over a placebo", points_text(over_placebo.mean));
   if (over_placebo.interval) text += fmt::format(" ({})", interval_text(over_placebo));
   return text;
+}
+
+/// What there is to say if training had no labels; empty if it had some.
+std::string without_labels(const Dataset& data, const Evaluation& evaluation, const Findings& findings) {
+  if (evaluation.trials.all.empty()) {
+    if (data.item_labels.named_only.size() < data.item_labels.classes.size()) return "";
+    return "Nothing was checked: there are no labels, so lupi cannot tell how good the model is. Look through "
+           "predictions.csv, or label some items and give them as --test.";
+  }
+  if (!evaluation.trials.all.back().split.train.empty()) return "";
+  return fmt::format(
+      "With no labels in training, {} scores {}%. The labels were used only for testing, so there is "
+      "nothing to compare it with, and no verdict.",
+      findings.variants[0].name, percent_text(findings.variants[0].accuracy.mean));
 }
 
 /// Why no verdict can be given at all; empty if one can.
@@ -61,12 +75,14 @@ std::string why_untested(const Dataset& data, const Evaluation& evaluation, cons
 }  // namespace
 
 std::string_view Verdict::name() const {
-  constexpr std::array<std::string_view, 3> kNames{"no-evidence", "helps", "hurts"};
+  constexpr std::array<std::string_view, 4> kNames{"no-evidence", "helps", "hurts", "none"};
   return kNames[static_cast<std::size_t>(answer)];
 }
 
 Verdict judge(const Dataset& data, const Evaluation& evaluation, const Findings& findings,
               const PrivilegedViewCheck& privileged_view) {
+  if (const std::string unlabelled = without_labels(data, evaluation, findings); !unlabelled.empty())
+    return {.answer = Verdict::Answer::none, .explanation = unlabelled};
   const std::string untested = why_untested(data, evaluation, findings);
   if (!untested.empty()) return {.explanation = fmt::format("No evidence: {}.", untested)};
 

@@ -7,7 +7,7 @@ namespace lupi {
 
 /// Whether the privileged data helped the recommended method. See docs/verdict.md.
 struct Verdict {
-  enum class Answer { no_evidence, helps, hurts };
+  enum class Answer { no_evidence, helps, hurts, none };  ///< There is none without labels.
 
   Answer answer = Answer::no_evidence;
   std::string explanation;

@@ -1,12 +1,16 @@
 #include "pipeline/features/cached_extractor.h"
 
 #include <cstring>
+#include <set>
 
 #include "core/parallel.h"
 #include "pipeline/data/hashing.h"
+#include "pipeline/stopwatch.h"
 
 namespace lupi {
 namespace {
+
+constexpr const char* kTimingStore = "timings v1";
 
 /// In the order of the files, and of the parts of a recording.
 std::vector<const Input*> missing_inputs(const std::vector<CachedExtractor*>& extractors, const WorkSlice& slice) {
@@ -93,18 +97,42 @@ void CachedExtractor::record(const Input& input, Outcome outcome) {
   if (keep_features_) entry.rows = std::move(outcome.rows);
 }
 
-void extract_missing(const std::vector<CachedExtractor*>& extractors, const WorkSlice& slice, Observer& observer) {
+void extract_missing(const std::vector<CachedExtractor*>& extractors, const WorkSlice& slice, Cache& cache,
+                     Observer& observer) {
   const std::vector<const Input*> inputs = missing_inputs(extractors, slice);
+  if (inputs.empty()) return;
   const Extractor& leader = extractors[0]->extractor();
   const std::size_t batch_size = std::clamp<std::size_t>(inputs.size() / thread_budget(), 1, leader.batch_size());
 
   const auto progress = observer.begin("extract " + split(leader.identity(), ' ')[0], inputs.size());
-  in_turn((inputs.size() + batch_size - 1) / batch_size, [&](std::size_t b) {
+  std::vector<double> seconds_each((inputs.size() + batch_size - 1) / batch_size);
+  in_turn(seconds_each.size(), [&](std::size_t b) {
     const std::size_t first = b * batch_size;
     const auto batch = std::span(inputs).subspan(first, std::min(batch_size, inputs.size() - first));
+    const Stopwatch watch;
     extract_batch(batch, extractors);
+    seconds_each[b] = watch.seconds() / static_cast<double>(batch.size());
     progress->advance(batch.size());
   });
+
+  // Each thread's first batch waits for the network to load. Of the rest, the median is taken.
+  const auto warm = std::span(seconds_each).subspan(std::min<std::size_t>(thread_budget(), seconds_each.size()));
+  if (warm.empty()) return;
+  std::ranges::sort(warm);
+  cache.store(kTimingStore).put(digest_of(leader.pass()), fmt::to_string(warm[warm.size() / 2]));
+}
+
+double seconds_per_input(const std::vector<CachedExtractor*>& extractors, Cache& cache) {
+  std::set<std::string> passes;
+  for (const CachedExtractor* const extractor : extractors) passes.insert(extractor->extractor().pass());
+
+  double total = 0;
+  for (const std::string& pass : passes) {
+    const std::optional<std::string> stored = cache.store(kTimingStore).get(digest_of(pass));
+    if (!stored) return 0;
+    total += to_number(*stored).value_or(0);
+  }
+  return total;
 }
 
 }  // namespace lupi

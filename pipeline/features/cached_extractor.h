@@ -47,6 +47,10 @@ class CachedExtractor {
 };
 
 /// Extracts what this slice of the work lacks, reading each input once. The extractors must have the same pass.
-void extract_missing(const std::vector<CachedExtractor*>& extractors, const WorkSlice& slice, Observer& observer);
+void extract_missing(const std::vector<CachedExtractor*>& extractors, const WorkSlice& slice, Cache& cache,
+                     Observer& observer);
+
+/// What one thread took for an input when these extractors last ran; 0 if the cache does not know.
+double seconds_per_input(const std::vector<CachedExtractor*>& extractors, Cache& cache);
 
 }  // namespace lupi

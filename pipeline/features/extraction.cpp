@@ -78,14 +78,14 @@ void delegate_missing(ExtractorsByIdentity& extractors, const Workers& workers) 
   for (auto& [identity, extractor] : extractors) extractor.read_cache(EntryState::extracted);
 }
 
-void fill(ExtractorsByIdentity& extractors, const Workers& workers, Observer& observer) {
+void fill(ExtractorsByIdentity& extractors, const Workers& workers, Cache& cache, Observer& observer) {
   std::map<std::string, ExtractorList> passes;
   for (auto& [identity, extractor] : extractors) {
     extractor.read_cache(EntryState::cached);
     passes[extractor.extractor().pass()].push_back(&extractor);
   }
   if (workers.delegate) delegate_missing(extractors, workers);
-  for (const auto& [pass, sharing] : passes) extract_missing(sharing, workers.slice, observer);
+  for (const auto& [pass, sharing] : passes) extract_missing(sharing, workers.slice, cache, observer);
 }
 
 /// Of an input's features from all these extractors; none if it lacks some.
@@ -179,7 +179,7 @@ FeatureSet extract(std::span<const Source> sources, const std::vector<Vocabulari
       extractors_of[s].push_back(&extractor);
     }
   }
-  fill(extractors, options.workers, observer);
+  fill(extractors, options.workers, cache, observer);
   cache.flush();
 
   FeatureSet features(sources.size());
@@ -194,22 +194,11 @@ FeatureSet extract(std::span<const Source> sources, const std::vector<Vocabulari
       const auto features_of = [&](const Input& input) { return features_digest(extractors_of[s], input); };
       if (!options.allow_alike) refuse_equal_features(sources[s], features_of, cache, observer);
       collect_source(sources[s], extractors_of[s], result);
+      result.seconds_per_input = seconds_per_input(extractors_of[s], cache);
     }
     result.items.view.layout = result.space.layout;
   }
   return features;
-}
-
-std::size_t count_extracted(const FeatureSet& features) {
-  std::size_t count = 0;
-  for (const SourceFeatures& source : features) count += source.extracted;
-  return count;
-}
-
-std::size_t count_cached(const FeatureSet& features) {
-  std::size_t count = 0;
-  for (const SourceFeatures& source : features) count += source.cached;
-  return count;
 }
 
 void append_rows(Features& all, const Features& rows) {

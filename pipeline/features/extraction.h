@@ -21,6 +21,8 @@ struct SourceFeatures {
   std::vector<Skipped> skipped{};  ///< Those that the scan found, then those that could not be decoded.
   std::size_t extracted = 0;
   std::size_t cached = 0;
+  /// Of one thread, from a file to its features, as measured when the cache was filled. 0 if it is not known.
+  double seconds_per_input = 0;
 };
 
 /// In the order of the catalog's sources.
@@ -30,9 +32,6 @@ using FeatureSet = std::vector<SourceFeatures>;
 /// give blank pictures or the same features.
 FeatureSet extract(std::span<const Source> sources, const std::vector<Vocabularies>& vocabularies,
                    const ExtractionOptions& options, Cache& cache, Observer& observer);
-
-std::size_t count_extracted(const FeatureSet& features);
-std::size_t count_cached(const FeatureSet& features);
 
 /// Adds rows below those that are there.
 void append_rows(Features& all, const Features& rows);

@@ -54,6 +54,16 @@ Strings describe(const Catalog& catalog) {
                                   source.strays[0].path, source.strays[0].reason));
     }
   }
+
+  if (catalog.teacher) {
+    lines.push_back(
+        fmt::format("teacher {}: {}", to_string(catalog.teacher->recipe),
+                    catalog.teacher_reads_texts()
+                        ? "it reads the class names too"
+                        : "it has no text side that lupi can read, so it does not read the class names"));
+  }
+  if (catalog.class_texts && !catalog.teacher_reads_texts())
+    lines.emplace_back("the main network reads the class names too");
   return lines;
 }
 

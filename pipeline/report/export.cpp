@@ -12,7 +12,8 @@ namespace {
 
 std::vector<fs::path> paths_read_by(const Experiment& experiment) {
   const ExperimentConfig& config = experiment.config;
-  std::vector<fs::path> paths{config.data.main.path, config.data.test, config.trials.splits};
+  std::vector<fs::path> paths{config.data.main.path, config.data.test, config.data.descriptions,
+                              config.trials.splits};
   for (const SourceSpec& spec : config.data.privileged) paths.push_back(spec.path);
   for (const auto& [name, file] : config.methods.scores) paths.push_back(file);
   return paths;

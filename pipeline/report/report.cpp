@@ -52,6 +52,9 @@ class Report {
     const bool evaluated = !evaluation_.trials.all.empty();
     return {{"verdict", verdict()},
             {"methods", evaluated ? methods() : Json()},
+            {"warnings", assessment_.warnings},
+            {"deployment", table_section("deployment", deployment_table(run_))},
+            {"contributions", table_section("sources", source_table(run_))},
             {"gains", evaluated ? gains() : Json()},
             {"ranks", ranks()},
             {"learning_curves", learning_curves()},
@@ -73,6 +76,12 @@ class Report {
     section["table"] = {{"rows", rows}, {"numeric", true}};
     files_["tables/" + name + ".md"] = markdown_table(rows);
     files_["tables/" + name + ".tex"] = latex_table(rows);
+  }
+
+  Json table_section(const std::string& name, const std::vector<Strings>& rows) {
+    Json section;
+    if (!rows.empty()) add_table(section, name, rows);
+    return section;
   }
 
   Strings names_of(const Indices& variants) const {
@@ -140,12 +149,14 @@ class Report {
       if (variant.kind == Variant::Kind::placebo) continue;
       Curve curve{.label = variant.name};
       for (const auto& [size, accuracy] : learning_curve(evaluation_, v)) curve.add(size, 100 * accuracy);
-      curves.push_back(std::move(curve));
+      if (!curve.x.empty()) curves.push_back(std::move(curve));
     }
 
     Json section{{"labels", counted(trials.all.back().size, "label")}};
     add_plot(section, "learning-curve",
-             line_chart(curves, {.x_axis = "Labels a class", .y_axis = "Accuracy, %", .logarithmic = true}));
+             line_chart(curves, {.x_axis = "Labels a class",
+                                 .y_axis = "Accuracy, %",
+                                 .logarithmic = trials.all.front().size != 0}));
     return section;
   }
 

@@ -21,6 +21,7 @@ Json variant_json(const VariantSummary& variant, bool several_tasks) {
                {"unconverged", variant.unconverged}});
   if (variant.over_placebo) json["over_placebo"] = gain_json(variant.over_placebo);
   if (variant.over_main_only) json["over_main_only"] = gain_json(variant.over_main_only);
+  if (variant.source_adds) json["source_adds"] = gain_json(variant.source_adds);
   if (!variant.over_baseline || !several_tasks) return json;
 
   const TaskRecord& record = variant.against_baseline;
@@ -72,6 +73,37 @@ std::vector<Strings> task_table(const Findings& findings) {
   return rows;
 }
 
+std::vector<Strings> source_table(const RunResult& run) {
+  const Strings names = privileged_source_names(run.catalog);
+  const std::vector<VariantSummary>& summaries = run.assessment->findings.variants;
+  std::vector<Strings> rows;
+  for (std::size_t v = 0; v < summaries.size(); ++v) {
+    const std::optional<Gain>& gain = summaries[v].source_adds;
+    if (!gain) continue;
+    rows.push_back(
+        {names[run.assessment->evaluation.variants[v].source], points_text(gain->mean), interval_text(*gain)});
+  }
+  if (!rows.empty()) rows.insert(rows.begin(), {"source", "adds to the others", "95% interval"});
+  return rows;
+}
+
+std::vector<Strings> deployment_table(const RunResult& run) {
+  const Variants& variants = run.assessment->evaluation.variants;
+  const Method* const method = &method_with(MethodRole::recommended);
+  const std::optional<int> teacher = find_variant(variants, method, Variant::Kind::teacher_alone);
+  if (!teacher || run.assessment->findings.variants.empty()) return {};
+
+  const auto row = [&](std::string_view role, const Source& source, const SourceFeatures& features, int variant) {
+    const double milliseconds = 1000 * features.seconds_per_input;
+    return Strings{fmt::format("{}: {}", role, to_string(source.recipe)),
+                   percent_text(run.assessment->findings.variants[variant].accuracy.mean),
+                   milliseconds > 0 ? fmt::format("{:.0f}", milliseconds) : "not timed"};
+  };
+  return {{"network", "accuracy", "ms a file, on one core"},
+          row("student", run.catalog.main(), run.features[0], *find_variant(variants, method)),
+          row("teacher", *run.catalog.teacher, *run.teacher.pictures, *teacher)};
+}
+
 std::string results_csv(const Evaluation& evaluation) {
   std::string text =
       "task,repeat,method,accuracy,average_precision,train_items,test_items,converged,settings,seconds\n";
@@ -79,6 +111,7 @@ std::string results_csv(const Evaluation& evaluation) {
     const Trial& trial = evaluation.trials.all[t];
     for (std::size_t v = 0; v < evaluation.variants.size(); ++v) {
       const Result& result = evaluation.results[t][v];
+      if (result.scores.size() == 0) continue;  // It needs labels, and this trial has none.
       text += csv_line({trial.name, std::to_string(trial.number), evaluation.variants[v].name,
                         fmt::format("{:.6f}", result.accuracy), fmt::format("{:.6f}", result.average_precision),
                         std::to_string(trial.split.train.size()), std::to_string(trial.split.test.size()),
@@ -89,7 +122,7 @@ std::string results_csv(const Evaluation& evaluation) {
 }
 
 Json findings_json(const Findings& findings, const Verdict& verdict) {
-  Json json{{"verdict", verdict.name()},
+  Json json{{"verdict", verdict.answer == Verdict::Answer::none ? Json() : Json(verdict.name())},
             {"explanation", verdict.explanation},
             {"metric", metric_names()[static_cast<int>(findings.metric)]},
             {"methods", Json::object()}};

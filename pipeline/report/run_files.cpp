@@ -35,6 +35,7 @@ Hasher hash_of_inputs(const Catalog& catalog, const ExperimentConfig& config) {
     }
   }
   for (const auto& [name, file] : config.methods.scores) hasher.add(digest_of_file(file));
+  if (!config.data.descriptions.empty()) hasher.add(digest_of_file(config.data.descriptions));
   if (!config.trials.splits.empty()) hasher.add(digest_of_file(config.trials.splits));
   return hasher;
 }
@@ -62,11 +63,12 @@ std::string skipped_csv(const std::vector<Skipped>& skipped) {
 }
 
 Json summary_json(const RunResult& result) {
-  Json summary{{"extracted", count_extracted(result.features)},
-               {"cached", count_cached(result.features)},
+  Json summary{{"extracted", result.total(&SourceFeatures::extracted)},
+               {"cached", result.total(&SourceFeatures::cached)},
                {"skipped", result.skipped().size()}};
   if (result.assessment) {
     summary.update(findings_json(result.assessment->findings, result.assessment->verdict));
+    if (!result.assessment->warnings.empty()) summary["warnings"] = result.assessment->warnings;
     summary["classes"] = result.catalog.classes;
   }
   if (result.model) {
