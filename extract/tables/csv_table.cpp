@@ -2,6 +2,8 @@
 
 #include "core/csv.h"
 #include "extract/tables/export_record.h"
+#include "extract/tables/json_lines.h"
+#include "extract/tables/metadata.h"
 #include "extract/tables/non_features.h"
 #include "extract/tables/row_columns.h"
 #include "extract/tables/table_formats.h"
@@ -22,6 +24,7 @@ struct CellCounts {
   std::size_t numbers = 0;  ///< In any form, even one that is not read.
   std::size_t words = 0;
   std::optional<std::size_t> first_bad_row;
+  std::optional<std::size_t> first_malformed_row;  ///< Bad, and not just blank or marked as missing.
 };
 
 bool has_names(const Csv& csv) { return !std::ranges::all_of(csv.header(), &std::string::empty); }
@@ -69,6 +72,9 @@ float read_and_count(const Csv& csv, std::size_t row, std::size_t column, CellCo
   }
 
   if (!counts.first_bad_row) counts.first_bad_row = row;
+  const bool blank = number && std::isnan(*number);
+  if (!blank && !counts.first_malformed_row) counts.first_malformed_row = row;
+
   const bool missing = number ? std::isnan(*number) : csv.text(row, column).empty();
   if (!missing && csv.holds_words(row, column)) {
     ++counts.words;
@@ -88,9 +94,15 @@ RawTable read_csv_columns(const Csv& csv, const Indices& columns, std::size_t fi
   }
 
   for (int i = 0; i < std::ssize(columns); ++i) {
-    const auto& [numbers, words, first_bad_row] = counts[i];
+    const auto& [numbers, words, first_bad_row, first_malformed_row] = counts[i];
     if (first_bad_row) raw.problems[i] = problem_in_cell(csv, *first_bad_row, columns[i]);
-    if (words > numbers) raw.non_features[i] = NonFeature::text;
+    if (first_malformed_row)
+      raw.problems_besides_blanks[i] = problem_in_cell(csv, *first_malformed_row, columns[i]);
+    if (words > numbers) {
+      const Strings cells = filled_in_cells(csv, columns[i]);
+      raw.non_features[i] = NonFeature::text;
+      raw.text_cells[i].assign(cells.begin() + static_cast<std::ptrdiff_t>(first_row), cells.end());
+    }
     if (words + numbers == 0) raw.non_features[i] = NonFeature::empty;
   }
   return raw;
@@ -182,7 +194,7 @@ void read_row_descriptions(FeatureTable& table, const Csv& csv, const CsvRoles& 
 }
 
 RawTable read_csv_table(const fs::path& path) {
-  const Csv csv(path);
+  const Csv csv(read_as_csv(path), path.string());
   const std::size_t first_row = csv.rows() > 0 && has_pandas_numbers(csv) ? 1 : 0;
   if (csv.rows() == first_row) fail("{} has a header and no rows", path.string());
   check_rows_fill_header(csv, path);
@@ -204,8 +216,9 @@ RawTable read_csv_table(const fs::path& path) {
 }  // namespace
 
 extern TableFormat csv_format() {
-  return {.format = {.name = "CSV table", .type = FileType::table, .extensions = ".csv .tsv .txt .libsvm .svm"},
-          .read = read_csv_table};
+  return {
+      .format = {.name = "CSV table", .type = FileType::table, .extensions = ".csv .tsv .txt .jsonl .libsvm .svm"},
+      .read = read_csv_table};
 }
 
 void write_csv_export(const fs::path& path, const FeatureTable& table, const ExportRecord& record) {

@@ -17,6 +17,7 @@ enum class NonFeature {
   index,        ///< Whole numbers, under a name that says that they count or identify the rows.
   row_numbers,  ///< Known by its values alone.
   label_copy,   ///< Known by its values alone.
+  category,     ///< Text with few values. Its indicators are features in its place.
 };
 
 /// A column that was left out. It is kept, since a model or another table may have it as a feature.
@@ -26,6 +27,20 @@ struct SpareColumn {
   std::string name{};
   Eigen::VectorXf values{};
   std::string problem{};  ///< The error to give if it is wanted and does not hold finite numbers.
+};
+
+/// A column of text that became a column of 0 and 1 for each of its values.
+struct CategoryColumn {
+  std::string name;
+  Strings cells{};
+  Strings indicators{};  ///< The names of those columns, such as colour=red.
+};
+
+/// A column of numbers whose blank cells were filled with its mean.
+struct FilledColumn {
+  std::string name;
+  std::size_t blanks = 0;
+  bool has_indicator = false;  ///< Whether a further column marks those cells.
 };
 
 /// What an export says of itself, beyond its rows.
@@ -53,11 +68,19 @@ struct FeatureTable {
   bool by_class = false;                 ///< Each row describes a class: its labels are unique and it has no ids.
   bool ids_are_index = false;            ///< Its ids are the unnamed column that pandas and R write.
   bool has_main_features = false;        ///< Its columns have been matched with those of the main table.
+
+  // Only in a table that was read as metadata.
+  std::vector<CategoryColumn> categories{};
+  std::vector<FilledColumn> filled{};
+  Indices blank_rows{};  ///< Those without a value in any feature, in order.
 };
+
+/// When a CSV file's categories become features, and its blank cells are filled.
+enum class AsMetadata { never, if_by_class, always };
 
 /// From CSV, .npz, .npy, .mat or LIBSVM text. Columns that are no features are set aside. In the others, a value
 /// that is missing or not finite is an error that names its place.
-FeatureTable read_feature_table(const fs::path& path);
+FeatureTable read_feature_table(const fs::path& path, AsMetadata as_metadata = AsMetadata::never);
 
 /// As .npz, .csv or LIBSVM text (.libsvm, .svm, .txt), by the extension. The table must have ids and labels.
 void write_export(const fs::path& path, const FeatureTable& table, const ExportRecord& record);

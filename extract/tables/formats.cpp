@@ -5,6 +5,7 @@
 #include "core/csv.h"
 #include "core/labels.h"
 #include "extract/registry.h"
+#include "extract/tables/metadata.h"
 #include "extract/tables/non_features.h"
 #include "extract/unicode.h"
 
@@ -70,7 +71,7 @@ void check_record_fits(const ExportRecord& record, Index columns, const fs::path
 
 std::vector<Format> table_formats() { return without_readers(table_readers()); }
 
-FeatureTable read_feature_table(const fs::path& path) {
+FeatureTable read_feature_table(const fs::path& path, AsMetadata as_metadata) {
   FileHead head = FileHead::read(path);
   if (reader_for(table_readers(), head) == nullptr) head.extension = ".txt";  // Such as iris.data, or a9a.
   RawTable raw = reader_for(table_readers(), head)(path);
@@ -78,14 +79,20 @@ FeatureTable read_feature_table(const fs::path& path) {
   if (std::cmp_greater(table.features.cols(), kMaxColumns))
     fail("{} has more than the limit of {} columns", path.string(), kMaxColumns);
 
+  const bool is_metadata =
+      as_metadata == AsMetadata::always || (as_metadata == AsMetadata::if_by_class && table.by_class);
+  if (as_metadata == AsMetadata::always) take_file_names_as_ids(raw);
+  if (is_metadata) allow_blank_cells(raw);
+
   // An export holds features and classes that have been through these rules already.
   if (!table.record) {
     for (std::string& label : table.labels) label = composed(label);
     for (std::string& group : table.groups) group = composed(group);
     clear_missing_labels(table);
-    find_non_features(raw);
+    find_non_features(raw, is_metadata && has_categories(raw));
   }
   make_names_distinct(table.columns);
+  if (is_metadata) encode_metadata(raw);
   set_aside_non_features(raw);
 
   if (table.features.cols() == 0) fail("{} has no feature columns", path.string());

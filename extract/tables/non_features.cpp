@@ -17,7 +17,7 @@ constexpr std::size_t kLongestName = 64;
 using ColumnValues = Eigen::Ref<const Eigen::VectorXf, 0, Eigen::InnerStride<>>;
 
 bool holds_whole_numbers(const ColumnValues& values) {
-  return std::ranges::all_of(values, [](float value) { return value == std::floor(value); });
+  return std::ranges::all_of(values, [](float value) { return std::isnan(value) || value == std::floor(value); });
 }
 
 bool repeats_at_once(const ColumnValues& values) { return std::ranges::adjacent_find(values) != values.end(); }
@@ -50,7 +50,8 @@ bool counts_rows(const ColumnValues& values, const Strings& labels) {
   constexpr double kLeastFractionKept = 0.25;  // Of the rows that were counted, after filtering.
   constexpr Index kFewestRowsToShuffle = 16;   // So many values fill a range by chance once in a million times.
   const Index rows = values.size();
-  if (rows < kFewestRowsToJudge || repeats_at_once(values) || !holds_whole_numbers(values)) return false;
+  if (rows < kFewestRowsToJudge || repeats_at_once(values) || values.hasNaN() || !holds_whole_numbers(values))
+    return false;
 
   const Eigen::ArrayXf steps = values.tail(rows - 1) - values.head(rows - 1);
   if (static_cast<double>((steps == 1).count()) >= kFractionOfSteps * static_cast<double>(rows - 1))
@@ -90,12 +91,17 @@ class RowClasses {
     return tests - largest >= kFewestTests;
   }
 
-  /// Each class's one value; nothing if the column varies within a class.
+  /// Each class's one value; nothing if the column varies within a class, or is blank throughout one.
   std::optional<std::vector<float>> values_in(const ColumnValues& values) const {
     std::vector<float> by_class;
     for (const Indices& rows : rows_of_) {
-      const float first = values[rows[0]];
-      if (std::ranges::any_of(rows, [&](int row) { return values[row] != first; })) return std::nullopt;
+      const auto is_filled = [&](int row) { return !std::isnan(values[row]); };
+      const auto filled = std::ranges::find_if(rows, is_filled);
+      if (filled == rows.end()) return std::nullopt;
+
+      const float first = values[*filled];
+      if (std::ranges::any_of(rows, [&](int row) { return is_filled(row) && values[row] != first; }))
+        return std::nullopt;
       by_class.push_back(first);
     }
     return by_class;
@@ -114,19 +120,22 @@ std::optional<std::size_t> class_marked_by(const std::vector<float>& by_class) {
 }
 
 /// The columns that recode the labels one to one, alone or as a one-hot set.
-Indices find_label_copies(const FeatureTable& table, const Indices& columns) {
+Indices find_label_copies(const FeatureTable& table, const Indices& columns, bool has_categories) {
   const RowClasses classes(table.labels);
   if (!classes.can_judge()) return {};
 
   Indices copies;
   Indices one_hot;
   std::set<std::size_t> marked;
-  bool any_varies = false;
+  bool any_varies = has_categories;
   for (const int column : columns) {
-    const auto by_class = classes.values_in(table.features.col(column));
+    const ColumnValues values = table.features.col(column);
+    const auto by_class = classes.values_in(values);
     any_varies = any_varies || !by_class;
     if (!by_class) continue;
-    if (std::set(by_class->begin(), by_class->end()).size() == classes.size()) {
+    if (values.hasNaN()) {
+      if (recodes_labels(values, table.labels)) copies.push_back(column);
+    } else if (std::set(by_class->begin(), by_class->end()).size() == classes.size()) {
       copies.push_back(column);
     } else if (const auto one = class_marked_by(*by_class)) {
       one_hot.push_back(column);
@@ -152,7 +161,23 @@ bool names_identifier(const std::string& name) {
   return name.size() <= kLongestName && boost::regex_match(name, identifier);
 }
 
-void find_non_features(RawTable& raw) {
+bool recodes_labels(const Eigen::VectorXf& values, const Strings& labels) {
+  Strings known = labels;
+  for (Index row = 0; row < values.size(); ++row) {
+    if (std::isnan(values[row])) known[row].clear();
+  }
+
+  const RowClasses classes(known);
+  if (!classes.can_judge()) return false;
+  const auto by_class = classes.values_in(values);
+  return by_class && std::set(by_class->begin(), by_class->end()).size() == classes.size();
+}
+
+void find_non_features(RawTable& raw, bool has_categories) {
+  // A value that cannot be read is an error, whatever the rest of its column looks like.
+  const auto is_faulty = [&](int column) { return raw.problems.contains(column); };
+  if (std::ranges::any_of(remaining_columns(raw), is_faulty)) return;
+
   const FeatureTable& table = raw.table;
   for (const int column : remaining_columns(raw)) {
     if (!table.columns.empty() && is_named_index(table.columns[column], table.features.col(column)))
@@ -163,10 +188,10 @@ void find_non_features(RawTable& raw) {
   Indices counters = unjudged;
   std::erase_if(counters, [&](int column) { return !counts_rows(table.features.col(column), table.labels); });
   // Were these the only columns, they would be what the table is about.
-  if (counters.size() == unjudged.size()) return;
+  if (counters.size() == unjudged.size() && !has_categories) return;
   for (const int column : counters) raw.non_features[column] = NonFeature::row_numbers;
 
-  for (const int column : find_label_copies(table, remaining_columns(raw)))
+  for (const int column : find_label_copies(table, remaining_columns(raw), has_categories))
     raw.non_features[column] = NonFeature::label_copy;
 }
 

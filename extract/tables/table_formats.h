@@ -16,6 +16,10 @@ struct RawTable {
   std::map<int, NonFeature> non_features{};
   /// By column: the error for its first value that is no finite number.
   std::map<int, std::string> problems{};
+  /// By column: the same, for its first such value that is not just missing.
+  std::map<int, std::string> problems_besides_blanks{};
+  /// By column of text: its cells, which are empty where the value is missing.
+  std::map<int, Strings> text_cells{};
 };
 
 using TableReader = RawTable(const fs::path& path);
