@@ -129,6 +129,11 @@ def seeds() -> dict[str, list[Sequence[str | bytes]]]:
             ["train/images/cat/a\ntest/test/b\nunlabelled/x/c", "cat/train/a\ndog/val/b\ndog/c"],
             ["--array=1-4%2 --gres gpu:1,tmp:1 -G 2 --comment='a b'"],
         ],
+        "captions": [
+            ["id,caption,size\na,a cat,1\na,café,\nb,,2\n", "id,kind,size\na,x,1\nb,x,\nc,y,NA\nd,y,2\n"],
+            ['{"file_name": "a.jpg", "text": ["a cat", "a pet"]}\n{"file_name": "b.jpg", "size": 1}\n'],
+            ["a café\r\n“b”".encode(encoding) for encoding in ("utf-8-sig", "utf-16", "cp1252")],
+        ],
         "headers": [
             [picture(form) for form in ("JPEG", "PNG", "WEBP", "TIFF", "PPM", "BMP")],
             ["names:\n  0: cat\n  1: 'a dog'\nkpt_shape: [2, 3]\n", "names: {0: cat}\n", "names:\n- cat\n"],

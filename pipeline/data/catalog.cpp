@@ -217,6 +217,7 @@ Catalog scan(const DataOptions& data, int seed, Cache& cache, Observer& observer
   const Strings all_classes = settle_main_classes(catalog, data, seed, text_side.has_value(), descriptions);
 
   for (const SourceSpec& spec : data.privileged) {
+    options.main = &main;
     // A paired folder gives its boxes, unless it is the main folder again, to be read with another recipe.
     options.boxes_if_present = spec.role == Role::paired && (spec.path != main.spec.path || spec.features.empty());
     add_privileged_source(catalog, scan_source(spec, options), all_classes);

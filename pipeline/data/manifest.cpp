@@ -3,12 +3,13 @@
 #include <boost/regex.hpp>
 #include <set>
 
-#include "core/json.h"
 #include "core/labels.h"
 #include "extract/manifest_format.h"
+#include "extract/tables/json_lines.h"
 #include "extract/tables/row_columns.h"
 #include "pipeline/data/intervals.h"
 #include "pipeline/data/listed_paths.h"
+#include "pipeline/data/pairing.h"
 #include "pipeline/data/parts.h"
 #include "pipeline/data/paths.h"
 #include "pipeline/data/readers.h"
@@ -23,40 +24,6 @@ constexpr std::size_t kFewestMeasurementsInTable = 16;
 
 /// How many rows are looked at to learn what a column holds.
 constexpr std::size_t kRowsSampled = 20;
-
-std::string json_cell(const Json& value) {
-  if (value.is_null()) return "";
-  if (value.is_string()) return value;
-  if (!value.is_array()) return dump_json(value);
-  Strings entries;
-  for (const Json& entry : value)
-    entries.push_back(entry.is_string() ? entry.get<std::string>() : dump_json(entry));
-  return join(entries, ";");
-}
-
-/// JSON Lines, as the CSV with the first line's keys as its columns.
-std::string csv_of_json_lines(const fs::path& path) {
-  const std::string text = read_text(path);
-  Strings keys;
-  std::string csv = "sep=,\n";
-  std::size_t number = 0;
-  for (const std::string_view line : lines_of(text)) {
-    ++number;
-    if (trim(line).empty()) continue;
-    const std::string where = fmt::format("{}, line {}", path.string(), number);
-    const Json record = parse_json(line, where);
-    if (!record.is_object() || record.empty()) fail("{}: each line must be a JSON object", where);
-    if (keys.empty()) {
-      for (const auto& entry : record.items()) keys.push_back(entry.key());
-      csv += csv_line(keys);
-    }
-
-    Strings cells;
-    for (const std::string& key : keys) cells.push_back(json_cell(record.value(key, Json())));
-    csv += csv_line(cells);
-  }
-  return csv;
-}
 
 /// A listed file, or the frames or views in a listed folder.
 std::vector<fs::path> listed_files(const fs::path& path, std::vector<Skipped>& skipped) {
@@ -117,9 +84,10 @@ bool any_listed_file_exists(const Manifest& manifest, const fs::path& file) {
 
 }  // namespace
 
-Manifest::Manifest(const fs::path& path)
-    : csv_(extension_of(path) == ".jsonl" ? csv_of_json_lines(path) : read_text(path), path.string()),
-      label_column_(label_column_of(csv_)) {
+Manifest::Manifest(const fs::path& path) : Manifest(read_as_csv(path), path.string()) {}
+
+Manifest::Manifest(std::string csv, std::string source_name)
+    : csv_(std::move(csv), std::move(source_name)), label_column_(label_column_of(csv_)) {
   for (const std::string_view name : kPathColumns) {
     if (!path_column_) path_column_ = csv_.column({name});
   }
@@ -161,13 +129,9 @@ Strings Manifest::split_names() const {
 }
 
 Indices Manifest::numeric_columns() const {
-  static const boost::regex about_the_file(
-      R"(|unnamed.*|index|(.*[ _])?(id|width|height|size|fold|split|valid|group|subject|patient|fps|duration|frames))"
-      R"(|(start|end|stop|time)([ _].*)?)",
-      boost::regex::icase);
   return indices_where(std::ssize(csv_.header()), [&](std::size_t column) {
     if (column == path_column_ || column == label_column_) return false;
-    if (boost::regex_match(csv_.header()[column].substr(0, 100), about_the_file)) return false;
+    if (describes_the_file(csv_.header()[column])) return false;
     return problem_of([&] {
              for (std::size_t row = 0; row < std::min(csv_.rows(), kRowsSampled); ++row)
                csv_.finite_number(row, column);
@@ -188,6 +152,46 @@ Indices Manifest::one_hot_columns() const {
 }
 
 Strings Manifest::measurements() const { return take(csv_.header(), numeric_columns()); }
+
+bool describes_the_file(const std::string& column) {
+  static const boost::regex about_the_file(
+      R"(|unnamed.*|index|(.*[ _])?(id|width|height|size|fold|split|valid|group|subject|patient|fps|duration|frames))"
+      R"(|(start|end|stop|time)([ _].*)?)",
+      boost::regex::icase);
+  return boost::regex_match(column.substr(0, 100), about_the_file);
+}
+
+bool lists_files_beyond(const Manifest& manifest, const fs::path& file, const Source& main) {
+  const auto is_named = [&](std::string_view name) { return manifest.csv().column({name}).has_value(); };
+  if (std::ranges::none_of(kPathColumns, is_named)) return false;
+
+  ListedPaths paths(file);
+  const Strings listed = first_paths(manifest);
+  // It is in doubt which folder is meant where several have these names, as those of pictures and their masks do.
+  if (!problem_of([&] { paths.choose_folder_of(listed); }).empty()) return false;
+
+  std::set<fs::path> main_folders;
+  for (const Item& item : main.items) {
+    for (const Input& input : item.inputs) {
+      if (!input.files.empty()) main_folders.insert(input.files[0].parent_path());
+    }
+  }
+
+  const ItemNames main_names(main);
+  std::size_t found = 0;
+  for (const std::string& name : listed) {
+    const std::optional<fs::path> path = paths.find(name);
+    if (!path) continue;
+    ++found;
+    const fs::path folder = fs::is_directory(*path) ? *path : path->parent_path();
+    const auto is_that_folder = [&](const fs::path& own) {
+      std::error_code missing;
+      return fs::equivalent(own, folder, missing);
+    };
+    if (std::ranges::any_of(main_folders, is_that_folder) && main_names.has(name)) return false;
+  }
+  return found > 0;
+}
 
 bool lists_media(const SourceSpec& spec) {
   if (spec.media) return input_kind(*spec.media) != InputKind::table;

@@ -9,6 +9,7 @@ namespace lupi {
 class Manifest {
  public:
   explicit Manifest(const fs::path& path);
+  Manifest(std::string csv, std::string source_name);
 
   const Csv& csv() const { return csv_; }
   bool has_paths() const { return path_column_.has_value(); }
@@ -36,6 +37,12 @@ class Manifest {
   std::optional<std::size_t> path_column_;
   std::optional<std::size_t> label_column_;
 };
+
+/// Whether numbers under this name are about a file or its place in the data set, as sizes and folds are.
+bool describes_the_file(const std::string& column);
+
+/// Whether the manifest, which is at `file`, lists files that exist and are not the main source's own.
+bool lists_files_beyond(const Manifest& manifest, const fs::path& file, const Source& main);
 
 /// Whether a file with a column of paths lists media, or is a table of features with those paths as its ids.
 /// If it could be both, the error names the flag.

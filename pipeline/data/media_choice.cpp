@@ -4,6 +4,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "pipeline/data/captions/caption_files.h"
 #include "pipeline/data/folder_layout.h"
 #include "pipeline/data/paths.h"
 #include "pipeline/data/picture_folders.h"
@@ -120,6 +121,7 @@ std::optional<Media> annotation_media(TreeFiles& files, const SourceSpec& spec, 
 }  // namespace
 
 Media choose_media(TreeFiles& files, const SourceSpec& spec, const ScanOptions& options) {
+  if (holds_captions(files, spec, options)) return Media::texts;
   if (holds_meshes(files, spec, options)) return Media::meshes;
   if (const auto annotations = annotation_media(files, spec, options)) return *annotations;
   if (holds_videos(files, spec, options)) return Media::videos;

@@ -7,6 +7,7 @@
 #include "pipeline/data/folder_layout.h"
 #include "pipeline/data/names.h"
 #include "pipeline/data/paths.h"
+#include "pipeline/data/tables/metadata_twins.h"
 
 namespace lupi {
 namespace {
@@ -34,6 +35,12 @@ std::string loose_id(const std::string& id) {
 
 std::string last_part(const std::string& id) { return std::string(stem_of(id_without_extension(id))); }
 
+/// A list may give paths from where it lies, such as photos/cat/a.jpg. This is their id in the main folder.
+std::string id_within(const fs::path& main, const fs::path& list, const std::string& id) {
+  const fs::path file = (list.parent_path() / exact_id(id)).lexically_normal();
+  return id_of(file.lexically_relative(main.lexically_normal()).native());
+}
+
 template <class Key>
 Lookup lookup_by(const Source& source, const Key& key) {
   Lookup lookup;
@@ -57,9 +64,17 @@ std::vector<Indices> pair_by_name(const Source& main, const Source& twins) {
   const Capture capture(twins.spec.pair_by.empty() ? kMatchesNothing : twins.spec.pair_by, "--pair-by");
   const Lookup by_capture = twins.spec.pair_by.empty() ? Lookup() : lookup_by(main, capture);
 
+  const bool twins_are_listed = fs::is_regular_file(twins.spec.path);
+  const Lookup& by_bare_id = by_id[1];
+
   const auto owners_of = [&](const Item& twin) -> Indices {
     for (std::size_t f = 0; f < kIdForms.size(); ++f) {
       if (const auto same = by_id[f].find(kIdForms[f](twin.id)); same != by_id[f].end()) return same->second;
+    }
+
+    if (twins_are_listed) {
+      const auto same = by_bare_id.find(id_within(main.spec.path, twins.spec.path, twin.id));
+      if (same != by_bare_id.end()) return same->second;
     }
 
     const auto same_name = by_name.find(last_part(twin.id));
@@ -155,6 +170,12 @@ void attach_images(const Source& main, Source& boxes, const std::vector<Indices>
 
 }  // namespace
 
+ItemNames::ItemNames(const Source& source) {
+  for (const Item& item : source.items) names_.insert(last_part(item.id));
+}
+
+bool ItemNames::has(const std::string& id) const { return names_.contains(last_part(id)); }
+
 std::vector<Indices> pair_items(const Source& main, Source& twins) {
   const bool by_row = pairs_by_row(main, twins);
   std::vector<Indices> twins_of = by_row ? pair_by_row(main, twins) : pair_by_name(main, twins);
@@ -166,6 +187,7 @@ std::vector<Indices> pair_items(const Source& main, Source& twins) {
         twins.spec.path.string(), twins.items[0].id, main.items[0].id);
   }
   if (twins.media == Media::boxes) attach_images(main, twins, twins_of);
+  settle_metadata_twins(main, twins, twins_of);
   return twins_of;
 }
 

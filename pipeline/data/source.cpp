@@ -2,6 +2,7 @@
 
 #include "core/json.h"
 #include "extract/unicode.h"
+#include "pipeline/data/captions/caption_list.h"
 #include "pipeline/data/classes.h"
 #include "pipeline/data/manifest.h"
 #include "pipeline/data/names.h"
@@ -21,6 +22,8 @@ std::string default_recipe(Media media) {
       return "joint-trajectory";
     case InputKind::video:
       return "dinov2-small+hof";
+    case InputKind::text:
+      return "siglip2-base";
     default:
       return "dinov2-small";
   }
@@ -68,6 +71,31 @@ void sort_and_check_ids(Source& source) {
   }
 }
 
+/// Reads one file as captions, or as metadata about the main items. Returns false if it is neither.
+bool read_captions_or_metadata(Source& source, const ScanOptions& options) {
+  const SourceSpec& spec = source.spec;
+  const Source* const main = spec.role == SourceSpec::Role::paired ? options.main : nullptr;
+  ListContent content{.media = spec.media};
+  if (!spec.media && main != nullptr) content = content_of_paired_list(spec, *main);
+  if (!spec.media && options.trained_on == Media::texts && file_type_by_name(spec.path.native()) == FileType::table)
+    content.media = Media::texts;
+
+  if (content.media == Media::table && !spec.media) {
+    read_table(source, options);
+    if (!content.note.empty() && !source.table.by_class) source.notes.push_back(content.note);
+    return true;
+  }
+  if (content.media != Media::texts) return false;
+
+  const bool is_one_text = main == nullptr && extension_of(spec.path) == ".txt";
+  if (is_one_text) {
+    read_tree(source, options);
+  } else {
+    read_caption_list(source, main);
+  }
+  return true;
+}
+
 void read_items(Source& source, const ScanOptions& options) {
   const SourceSpec& spec = source.spec;
   if (fs::is_directory(spec.path)) {
@@ -76,6 +104,8 @@ void read_items(Source& source, const ScanOptions& options) {
   }
   if (const std::string_view advice = advice_for(spec.path); !advice.empty())
     fail("{}: {}", spec.path.string(), advice);
+
+  if (read_captions_or_metadata(source, options)) return;
 
   const FileType type = file_type(spec.path);
   const bool as_table = spec.media && input_kind(*spec.media) == InputKind::table;
@@ -100,7 +130,7 @@ void read_items(Source& source, const ScanOptions& options) {
     fail("{} holds nothing usable: {}: {}", spec.path.string(), unused->front().path, unused->front().reason);
   }
   fail("{} holds no {}", spec.path.string(),
-       spec.media ? name_of(*spec.media) : "images, videos, meshes, skeletons or boxes");
+       spec.media ? name_of(*spec.media) : "images, videos, meshes, skeletons, boxes or texts");
 }
 
 }  // namespace

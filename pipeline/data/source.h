@@ -53,6 +53,7 @@ struct ScanOptions {
   Strings known_classes{};
   bool boxes_if_present = false;  ///< Whether box files beside images make this a source of boxes.
   bool classes_named = false;     ///< Whether --classes says which labels count.
+  const Source* main = nullptr;   ///< For a privileged source: the main one, which has been scanned.
 };
 
 /// What stands for an input in messages: its file, or its folder of frames.

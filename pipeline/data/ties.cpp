@@ -14,6 +14,13 @@ bool has_own_ties(const Source& source) {
 }
 
 std::vector<Digest> contents_of_item(const Source& source, const Item& item) {
+  // Different texts may well have a line in common.
+  if (source.media == Media::texts) {
+    Hasher whole;
+    for (const Input& input : item.inputs) whole.add(input.content);
+    return {whole.digest()};
+  }
+
   std::vector<Digest> contents;
   contents.reserve(item.inputs.size() + item.table_rows.size());
   for (const Input& input : item.inputs) contents.push_back(input.content);
@@ -67,6 +74,7 @@ class TieFinder {
 
   /// An unpaired copy of a test item's twin is as much a leak as a copy of the item.
   void tie_twins_contents(std::size_t s) {
+    if (catalog_.sources[s].media == Media::texts) return;  // One caption may describe any number of items.
     for (int i = 0; i < std::ssize(catalog_.twins_of[s]); ++i) {
       for (const int twin : catalog_.twins_of[s][i]) {
         for (const Input& input : catalog_.sources[s].items[twin].inputs) {

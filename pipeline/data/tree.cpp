@@ -5,6 +5,7 @@
 
 #include "extract/geometry/skeleton.h"
 #include "extract/unicode.h"
+#include "pipeline/data/captions/caption_files.h"
 #include "pipeline/data/folder_layout.h"
 #include "pipeline/data/media_choice.h"
 #include "pipeline/data/paths.h"
@@ -39,6 +40,9 @@ class TreeReader {
         break;
       case Media::boxes:
         add_box_items(source_, files_);
+        break;
+      case Media::texts:
+        add_caption_files(source_, files_);
         break;
       default:
         fail<UsageError>("{} is a folder, and a table is one file", files_.root().string());

@@ -37,6 +37,7 @@ Strings TreeFiles::of(std::initializer_list<FileType> types) {
 }
 
 void TreeFiles::sniff_data_files() {
+  constexpr std::uintmax_t kShortestAnnotation = std::string_view("0 1 1 1 1").size();
   sniffed_ = true;
   // Annotations come by the thousand, so those of one extension and folder are taken to be like the first.
   std::map<std::pair<std::string, std::string_view>, FileType> alike;
@@ -50,7 +51,8 @@ void TreeFiles::sniff_data_files() {
     FileType type = FileType::table;
     const bool readable = problem_of([&] { type = file_type(full(file)); }).empty();
     const bool one_of_many = type == FileType::boxes || type == FileType::skeleton || type == FileType::pose_frame;
-    if (readable && one_of_many && fs::file_size(full(file)) > 0) alike[kind] = type;
+    // A blank file passes for YOLO's, but may as well be a caption.
+    if (readable && one_of_many && fs::file_size(full(file)) >= kShortestAnnotation) alike[kind] = type;
     by_type_[type].push_back(file);
   }
 }

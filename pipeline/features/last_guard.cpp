@@ -119,7 +119,7 @@ bool has_few_words(const RecipePart& part) { return part.stated_words().value_or
 
 void refuse_blank_pictures(const Source& source, Cache& cache, Observer& observer) {
   const InputKind kind = input_kind(source.media);
-  if (kind == InputKind::table || kind == InputKind::skeleton) return;
+  if (kind == InputKind::table || kind == InputKind::skeleton || kind == InputKind::text) return;
   const std::vector<DistinctInput> inputs = distinct_inputs(source);
   if (inputs.size() < kManyBlank || !contains(looks_of(inputs, kFirstLooks, source, cache, observer), kBlankLook))
     return;
@@ -133,6 +133,9 @@ void refuse_blank_pictures(const Source& source, Cache& cache, Observer& observe
 }
 
 void refuse_equal_features(const Source& source, const FeaturesOf& features_of, Cache& cache, Observer& observer) {
+  // Captions that differ only in case, or past the last token that is read, rightly have the same features.
+  if (source.media == Media::texts) return;
+
   const std::vector<DistinctInput> inputs = distinct_inputs(source);
   const std::vector<DistinctInput> equal = commonest_features(inputs, features_of);
 

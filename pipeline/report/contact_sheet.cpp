@@ -41,7 +41,7 @@ std::vector<Indices> items_by_class(const Catalog& catalog, std::size_t s) {
 
 std::vector<ClassSample> sample_classes(const Catalog& catalog, std::size_t s) {
   const Source& source = catalog.sources[s];
-  const bool stills = source.media == Media::images || source.media == Media::boxes;
+  const bool stills = source.media == Media::images || source.media == Media::boxes || source.media == Media::texts;
   const std::vector<Indices> members = items_by_class(catalog, s);
   Indices shown = spread_over(catalog.classes.size(), kClassesShown);
   shown.push_back(static_cast<int>(catalog.classes.size()));
@@ -58,8 +58,16 @@ std::vector<ClassSample> sample_classes(const Catalog& catalog, std::size_t s) {
   return samples;
 }
 
+Json caption_values(const Item& item) {
+  Strings texts;
+  for (const int i : spread_over(item.inputs.size(), kPicturesPerSequence)) texts.push_back(item.inputs[i].text);
+  return {{"id", item.id}, {"parts", Json::array()}, {"texts", texts}, {"problem", ""}};
+}
+
 /// A row of pictures for each part of the recipe, as far as the item can be read.
 Json item_values(const Item& item, const Recipe& recipe) {
+  if (item.inputs[0].kind == InputKind::text) return caption_values(item);
+
   const std::size_t per_input = item.inputs.size() == 1 ? kPicturesPerSequence : 1;
   Json parts = Json::array();
   const std::string problem = problem_of([&] {
@@ -71,7 +79,7 @@ Json item_values(const Item& item, const Recipe& recipe) {
       parts.push_back({{"name", part.type->name}, {"pictures", pictures}});
     }
   });
-  return {{"id", item.id}, {"parts", parts}, {"problem", problem}};
+  return {{"id", item.id}, {"parts", parts}, {"texts", Json::array()}, {"problem", problem}};
 }
 
 Json class_values(const std::vector<ClassSample>& samples, const Recipe& recipe) {

@@ -24,7 +24,8 @@ constexpr int kMistakePictureSide = 160;
 
 /// A data: URI; empty if the item has no picture, or if that can no longer be read.
 std::string picture_of_mistake(const Item& item) {
-  if (item.inputs.empty() || item.inputs[0].kind == InputKind::skeleton) return "";
+  if (item.inputs.empty() || item.inputs[0].kind == InputKind::skeleton || item.inputs[0].kind == InputKind::text)
+    return "";
   std::string uri;
   problem_of([&] { uri = jpeg_uri(thumbnail(item.inputs[0], kMistakePictureSide)); });
   return uri;

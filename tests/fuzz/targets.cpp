@@ -137,6 +137,19 @@ void scan_file(const fs::path& path) {
   scan(data, 0, no_cache, silent);
 }
 
+void read_both_ways(const fs::path& path) {
+  problem_of([&] { read_feature_table(path, AsMetadata::always); });
+  read_feature_table(path);
+}
+
+/// As the twins of two items.
+void scan_twins(const fs::path& path) {
+  as_file(path, without_folders(read_file(path)));
+  const Source main{.spec = {.path = fs::current_path()}, .items = {{"a"}, {"b"}}};
+  const fs::path source = path.extension() == ".txt" ? fs::current_path() : fs::absolute(path);
+  scan_source({.role = SourceSpec::Role::paired, .path = source}, {.main = &main});
+}
+
 /// Each line is the path of a picture.
 void read_layout(const std::string& bytes) {
   const Strings paths = split(bytes, '\n');
@@ -145,8 +158,8 @@ void read_layout(const std::string& bytes) {
 }
 
 std::vector<Parser> parsers_of(const std::string& target) {
-  if (target == "tables") return of_files({".csv", ".libsvm"}, read_feature_table);
-  if (target == "arrays") return of_files({".npy", ".npz"}, read_feature_table);
+  if (target == "tables") return of_files({".csv", ".libsvm"}, read_both_ways);
+  if (target == "arrays") return of_files({".npy", ".npz"}, read_both_ways);
   if (target == "boxes") return of_files({".xml", ".txt", ".json", ".csv"}, read_boxes);
   if (target == "skeletons") return of_files({".csv", ".txt", ".skeleton", ".json", ".npy"}, describe_skeleton);
   if (target == "stored") return {open_stored, open_signed, open_graph};
@@ -155,6 +168,7 @@ std::vector<Parser> parsers_of(const std::string& target) {
     return {read_given, of_files({".csv"}, scan_file)[0], of_files({".jsonl"}, scan_file)[0], read_layout,
             [](const std::string& bytes) { sbatch_request({.tasks = 4, .sbatch = {bytes}}, false); }};
   }
+  if (target == "captions") return of_files({".csv", ".jsonl", ".txt"}, scan_twins);
   if (target == "headers") {
     return {read_image_metadata, exif_orientation, parse_yolo_yaml,
             [](const std::string& bytes) { decode_export_record(bytes, {}); },

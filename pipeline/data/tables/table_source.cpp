@@ -6,6 +6,7 @@
 #include "learn/feature_map.h"
 #include "pipeline/data/parts.h"
 #include "pipeline/data/tables/column_matching.h"
+#include "pipeline/data/tables/metadata_twins.h"
 #include "pipeline/data/tables/table_items.h"
 #include "pipeline/phrases.h"
 
@@ -15,6 +16,7 @@ namespace {
 /// The normalisation that suits the table.
 TableOptions::Kind kind_of_table(const FeatureTable& table) {
   using Kind = TableOptions::Kind;
+  if (!table.categories.empty()) return Kind::columns;  // One category's indicators also sum to 1.
   if (!table.record) return rows_are_shares(table.features) ? Kind::histogram : Kind::columns;
 
   const Layout& layout = table.record->layout;
@@ -54,8 +56,16 @@ void keep_listed_columns(Source& source) {
   for (const std::string& name : table_options_of(source).keep) keys.insert(name_key(name));
   if (keys.empty()) return;
   take_back_columns(source.table, [&](const SpareColumn& column) {
+    if (column.reason == NonFeature::category) return false;
     return keys.contains(column.name.empty() ? std::to_string(column.position + 1) : name_key(column.name));
   });
+}
+
+AsMetadata metadata_rule(const SourceSpec& spec) {
+  if (spec.role == SourceSpec::Role::paired) return AsMetadata::always;
+  // Any other unpaired table may have to match the main one's columns.
+  const bool may_describe_classes = spec.role == SourceSpec::Role::unpaired && spec.media != Media::table;
+  return may_describe_classes ? AsMetadata::if_by_class : AsMetadata::never;
 }
 
 void take_given_split(Source& source) {
@@ -68,7 +78,7 @@ void take_given_split(Source& source) {
 }  // namespace
 
 void read_table(Source& source, const ScanOptions& options) {
-  source.table = read_feature_table(source.spec.path);
+  source.table = read_feature_table(source.spec.path, metadata_rule(source.spec));
   FeatureTable& table = source.table;
   const bool is_main = source.spec.role == SourceSpec::Role::main;
   table.by_class = table.by_class && !is_main && source.spec.media != Media::table;
@@ -83,12 +93,15 @@ void read_table(Source& source, const ScanOptions& options) {
   keep_listed_columns(source);
   complete_table_recipe(source);
   make_training_items(source, table_options_of(source).rows);
+  if (table.by_class)
+    std::erase_if(source.items, [&](const Item& item) { return has_only_blank_rows(item, table); });
   if (is_main && !table.splits.empty()) take_given_split(source);
 
   if (is_main && table.labels.empty())
     source.obstacle =
         "it has no labels; name the column of classes 'label', or give --label REGEX to take them from the ids";
   note_spare_columns(source);
+  note_metadata(source);
   if (!table.missing_marks.empty())
     source.notes.push_back("rows with these labels are unlabelled: " + some_of(table.missing_marks));
 }

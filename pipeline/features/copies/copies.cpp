@@ -170,6 +170,7 @@ std::vector<Indices> feature_spaces(std::span<const Source> sources, const Featu
     // The rows of a paired table may describe a class or a subject, and be alike for items that are not.
     const bool describes = source.table.by_class || (source.spec.role == SourceSpec::Role::paired &&
                                                      input_kind(source.media) == InputKind::table);
+    if (source.media == Media::texts) continue;  // So may captions.
     if (has_pixels(source) || describes || x.rows() == 0 || x.cols() < kLeastColumnsForCopies) continue;
 
     const auto same = std::ranges::find_if(spaces, [&](const Indices& space) {
