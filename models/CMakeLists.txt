@@ -20,7 +20,8 @@ set(LUPI_TORCH_VERSION ${torch_version} CACHE INTERNAL "")
 
 # The networks, described as layers. These files need no LibTorch, and no library other than fmt.
 file(GLOB families CONFIGURE_DEPENDS families/*.cpp)
-set(descriptions ${families} checkpoints.cpp family.cpp layers/graph.cpp layers/transformer.cpp network_config.cpp)
+set(descriptions ${families} checkpoints.cpp family.cpp layers/graph.cpp layers/residual.cpp
+  layers/transformer.cpp network_config.cpp)
 
 add_library(lupi_plain_backend OBJECT torch/backend.cpp torch/compiled_graph.cpp torch/filters.cpp torch/runner.cpp)
 target_include_directories(lupi_plain_backend PUBLIC ${LUPI_ROOT})

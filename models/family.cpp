@@ -2,14 +2,18 @@
 
 #include "core/error.h"
 
-// The registry of families. FAMILY(name) stands for the function name_family() in models/families/name.cpp.
+// The registry of families. FAMILY(name) stands for the function name_family(), under models/families.
 // clang-format off
 #define LUPI_FOR_EACH_FAMILY(FAMILY) \
   FAMILY(caffenet) \
+  FAMILY(clip) \
   FAMILY(dinov2) \
+  FAMILY(dinov2_with_registers) \
+  FAMILY(resnet) \
   FAMILY(siglip) \
   FAMILY(timm_resnet) \
-  FAMILY(vgg16)
+  FAMILY(vgg16) \
+  FAMILY(vit)
 // clang-format on
 
 #define LUPI_DECLARE_FAMILY(name) Family name##_family();

@@ -16,6 +16,12 @@ struct NetworkVariant {
   /// Whether the weights have a tensor of this name. The width of the feature must not depend on the answers,
   /// because it is needed before the weights are at hand.
   std::function<bool(const std::string&)> has_tensor = [](const std::string& /*name*/) { return false; };
+
+  /// transformers puts a network under a module of this name when it is saved with a head. Returns that prefix if
+  /// the weights have it before `tensor`, and otherwise nothing.
+  std::string prefix_if_present(const std::string& prefix, const std::string& tensor) const {
+    return has_tensor(prefix + tensor) ? prefix : "";
+  }
 };
 
 /// Networks that differ only in their sizes. Each family is described once, in a file under models/families.

@@ -1,7 +1,6 @@
-// DINOv2 (Oquab et al. 2024), with transformers' config and tensor names. The feature is the class token after the
-// last norm.
+// DINOv2 (Oquab et al. 2024), also with registers (Darcet et al. 2024), with transformers' config and tensor names.
+// The feature is the class token after the last norm.
 
-#include "core/error.h"
 #include "models/family.h"
 #include "models/layers/transformer.h"
 
@@ -10,50 +9,77 @@ namespace {
 
 using namespace layers;
 
-Value dinov2_embeddings(Graph& graph, const NetworkConfig& config) {
+/// What the two families do not share.
+struct Dinov2Kind {
+  std::string module;  ///< Holds the network in a checkpoint that has a head.
+  bool has_registers = false;
+};
+
+Value dinov2_embeddings(Graph& graph, const NetworkConfig& config, const std::string& prefix, bool has_registers) {
   const Extent width = config.size("hidden_size");
   const Extent patch = config.size("patch_size");
   const Extent stored_side = config.size("image_size") / patch;
-  const Affine projection = weight_and_bias("embeddings.patch_embeddings.projection", {width, 3, patch, patch});
-  const Parameter positions{.name = "embeddings.position_embeddings",
+  const std::string module = prefix + "embeddings.";
+  const Affine projection = weight_and_bias(module + "patch_embeddings.projection", {width, 3, patch, patch});
+  const Parameter positions{.name = module + "position_embeddings",
                             .shape = {1 + stored_side * stored_side, width}};
-  const Parameter token{.name = "embeddings.cls_token", .shape = {width}};
+
+  ClassToken learned{.token = {.name = module + "cls_token", .shape = {width}}, .positions = positions};
+  if (has_registers)
+    learned.registers = {.name = module + "register_tokens", .shape = {config.size("num_register_tokens"), width}};
 
   Value x = graph.convolution(graph.pictures(), {.affine = projection, .window = {.side = patch, .stride = patch}});
-  x = graph.patch_tokens(x, positions, stored_side);
-  return graph.class_token(x, {.token = token, .positions = positions});
+  x = graph.patch_tokens(x, positions, stored_side, /*antialiases=*/has_registers);
+  return graph.class_token(x, learned);
 }
 
-Graph describe_dinov2(const NetworkVariant& variant) {
-  const NetworkConfig& config = variant.config;
-  if (config.flag("use_swiglu_ffn")) fail("this DINOv2 has SwiGLU layers, which lupi does not run");
+/// SwiGLU has three matrices where an MLP has two, so it gets two thirds of the width, up to a multiple of eight.
+Extent swiglu_width(Extent mlp_width) {
+  constexpr Extent kMultiple = 8;
+  return (2 * mlp_width / 3 + kMultiple - 1) / kMultiple * kMultiple;
+}
 
-  const TransformerNames names{.blocks = "encoder.layer.",
-                               .attention_norm = "norm1",
-                               .query = "attention.attention.query",
-                               .key = "attention.attention.key",
-                               .value = "attention.attention.value",
-                               .attention_output = "attention.output.dense",
-                               .mlp_norm = "norm2",
-                               .mlp_input = "mlp.fc1",
-                               .mlp_output = "mlp.fc2",
-                               .attention_scale = "layer_scale1.lambda1",
-                               .mlp_scale = "layer_scale2.lambda1"};
+Graph describe_dinov2_kind(const NetworkVariant& variant, const Dinov2Kind& kind) {
+  const NetworkConfig& config = variant.config;
+  const std::string prefix = variant.prefix_if_present(kind.module, "embeddings.cls_token");
+
   TransformerOptions options = TransformerOptions::from(config);
+  options.has_swiglu = config.flag("use_swiglu_ffn");
   options.mlp_width = config.size("hidden_size") * config.size("mlp_ratio");
+  if (options.has_swiglu) options.mlp_width = swiglu_width(options.mlp_width);
   options.attention_has_bias = config.flag("qkv_bias");
   options.first_token_only = true;
 
+  TransformerNames names = vit_attention_names(prefix);
+  names.attention_norm = "norm1";
+  names.attention_scale = "layer_scale1.lambda1";
+  names.mlp_norm = "norm2";
+  names.mlp_input = options.has_swiglu ? "mlp.weights_in" : "mlp.fc1";
+  names.mlp_output = options.has_swiglu ? "mlp.weights_out" : "mlp.fc2";
+  names.mlp_scale = "layer_scale2.lambda1";
+
   Graph graph(variant.picture_side);
-  const Value tokens = dinov2_embeddings(graph, config);
+  const Value tokens = dinov2_embeddings(graph, config, prefix, kind.has_registers);
   const Value class_token = transformer_encoder(graph, tokens, names, options);
-  graph.layer_norm(class_token, "layernorm", options.norm_epsilon);
+  graph.layer_norm(class_token, prefix + "layernorm", options.norm_epsilon);
   graph.mark_large_so_far();
   return graph;
 }
 
+Graph describe_dinov2(const NetworkVariant& variant) {
+  return describe_dinov2_kind(variant, {.module = "dinov2."});
+}
+
+Graph describe_dinov2_with_registers(const NetworkVariant& variant) {
+  return describe_dinov2_kind(variant, {.module = "dinov2_with_registers.", .has_registers = true});
+}
+
 }  // namespace
 
-extern Family dinov2_family() { return {.name = "dinov2", .describe = describe_dinov2}; }
+Family dinov2_family() { return {.name = "dinov2", .describe = describe_dinov2}; }
+
+Family dinov2_with_registers_family() {
+  return {.name = "dinov2_with_registers", .describe = describe_dinov2_with_registers};
+}
 
 }  // namespace lupi

@@ -1,5 +1,7 @@
 #include "models/layers/graph.h"
 
+#include <algorithm>
+
 namespace lupi::layers {
 namespace {
 
@@ -10,6 +12,11 @@ std::optional<std::size_t> number_of(const std::optional<Value>& value) {
 Extent outputs_of(const Affine& affine) { return affine.weight.shape.front(); }
 
 }  // namespace
+
+bool Graph::leaves_unused(const std::string& tensor) const {
+  return std::ranges::any_of(unused_prefixes_,
+                             [&](const std::string& prefix) { return tensor.starts_with(prefix); });
+}
 
 Value Graph::convolution(Value maps, Convolution layer, std::optional<Value> residual) {
   const Extent channels = outputs_of(layer.affine);
@@ -50,8 +57,9 @@ Value Graph::flatten(Value maps) {
   return append({.layer = Flatten(), .input = maps.number}, maps.channels * maps.side * maps.side);
 }
 
-Value Graph::patch_tokens(Value maps, Parameter positions, Extent stored_side) {
-  const PatchTokens layer{.positions = std::move(positions), .stored_side = stored_side, .side = maps.side};
+Value Graph::patch_tokens(Value maps, Parameter positions, Extent stored_side, bool antialiases) {
+  const PatchTokens layer{
+      .positions = std::move(positions), .stored_side = stored_side, .side = maps.side, .antialiases = antialiases};
   return append({.layer = layer, .input = maps.number}, maps.channels);
 }
 

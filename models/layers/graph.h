@@ -41,6 +41,7 @@ class Graph {
   /// The starts of the names of tensors that a checkpoint holds for another purpose, such as its other tower.
   const std::vector<std::string>& unused_prefixes() const { return unused_prefixes_; }
   void leave_unused(const std::string& prefix) { unused_prefixes_.push_back(prefix); }
+  bool leaves_unused(const std::string& tensor) const;
 
   Value convolution(Value maps, Convolution layer, std::optional<Value> residual = {});
   Value linear(Value input, Linear layer, std::optional<Value> residual = {});
@@ -51,7 +52,7 @@ class Graph {
   Value max_pool(Value maps, Window window);
   Value global_average_pool(Value maps);
   Value flatten(Value maps);
-  Value patch_tokens(Value maps, Parameter positions, Extent stored_side);
+  Value patch_tokens(Value maps, Parameter positions, Extent stored_side, bool antialiases = false);
   Value word_tokens(WordTokens layer);
   Value class_token(Value tokens, ClassToken layer);
   Value swiglu(Value tokens);

@@ -114,8 +114,9 @@ struct PatchTokens {
   /// A row for each token of a picture of the size used in training. The patches' rows come last, and are resized
   /// to the maps by bicubic interpolation.
   Parameter positions;
-  Extent stored_side = 0;  ///< Of the grid of patches in `positions`.
-  Extent side = 0;         ///< Of the maps.
+  Extent stored_side = 0;    ///< Of the grid of patches in `positions`.
+  Extent side = 0;           ///< Of the maps.
+  bool antialiases = false;  ///< Whether that interpolation widens its filter as the grid shrinks.
 };
 
 /// Ids to tokens: each id's row of `words`, plus the embedding of its position.

@@ -68,6 +68,16 @@ TransformerOptions TransformerOptions::from(const NetworkConfig& config) {
           .norm_epsilon = config.number("layer_norm_eps")};
 }
 
+TransformerNames vit_attention_names(const std::string& prefix) {
+  TransformerNames names;
+  names.blocks = prefix + "encoder.layer.";
+  names.query = "attention.attention.query";
+  names.key = "attention.attention.key";
+  names.value = "attention.attention.value";
+  names.attention_output = "attention.output.dense";
+  return names;
+}
+
 TransformerNames clip_encoder_names(const std::string& tower) {
   return {.blocks = tower + "encoder.layers.",
           .attention_norm = "layer_norm1",

@@ -27,6 +27,9 @@ struct TransformerNames {
   std::string mlp_scale{};
 };
 
+/// The names that DINOv2 and ViT have in common. `prefix` comes before each.
+TransformerNames vit_attention_names(const std::string& prefix);
+
 /// The names in CLIP's checkpoints, which SigLIP's share. `tower` comes before each.
 TransformerNames clip_encoder_names(const std::string& tower);
 

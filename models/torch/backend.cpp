@@ -1,5 +1,6 @@
 #include "models/torch/backend.h"
 
+#include <ATen/ops/_upsample_bicubic2d_aa.h>
 #include <ATen/ops/avg_pool2d.h>
 #include <ATen/ops/cat.h>
 #include <ATen/ops/conv2d.h>
@@ -97,7 +98,10 @@ Kernel TorchBackend::kernel(const layers::PatchTokens& layer) const {
   const layers::Extent stored_side = layer.stored_side;
   const at::Tensor of_patches = weights_.read(layer.positions).slice(0, -stored_side * stored_side);
   const at::Tensor stored_maps = of_patches.t().reshape({1, -1, stored_side, stored_side});
-  const at::Tensor resized = at::upsample_bicubic2d(stored_maps, {layer.side, layer.side}, /*align_corners=*/false);
+  const std::array size{layer.side, layer.side};
+  const at::Tensor resized = layer.antialiases
+                                 ? at::_upsample_bicubic2d_aa(stored_maps, size, /*align_corners=*/false)
+                                 : at::upsample_bicubic2d(stored_maps, size, /*align_corners=*/false);
   const at::Tensor positions = maps_as_tokens(resized).contiguous().to(placement_);
 
   return unary_kernel([positions](const at::Tensor& maps) { return maps_as_tokens(maps).add(positions); });

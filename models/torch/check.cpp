@@ -1,5 +1,5 @@
-// Checks a device with nothing but LibTorch: every checkpoint's network, on seeded weights, against the CPU in
-// float32.
+// Checks a device with nothing but LibTorch: every checkpoint's network, and a small one of each other family, on
+// seeded weights, against the CPU in float32.
 //
 // usage: lupi_check_networks [cuda|cpu]
 
@@ -7,6 +7,7 @@
 #include <ATen/ops/cat.h>
 #include <ATen/ops/cosine_similarity.h>
 #include <ATen/ops/rand.h>
+#include <ATen/ops/randint.h>
 #include <ATen/ops/randn.h>
 #include <ATen/ops/tensor.h>
 
@@ -60,18 +61,81 @@ class SeededWeights final : public Weights {
   }
 };
 
-std::unique_ptr<Network> seeded_network(const Checkpoint& checkpoint, const Placement& placement) {
+struct CheckedNetwork {
+  std::string name;
+  layers::Graph graph;
+};
+
+/// Small networks of the families that have no checkpoint in the registry.
+std::vector<CheckedNetwork> small_networks() {
+  constexpr layers::Extent kSide = 224;
+  const NetworkConfig transformer{{{"hidden_act", "gelu"},
+                                   {"hidden_size", 64},
+                                   {"image_size", 448},
+                                   {"intermediate_size", 128},
+                                   {"layer_norm_eps", 1e-6},
+                                   {"mlp_ratio", 4},
+                                   {"num_attention_heads", 2},
+                                   {"num_hidden_layers", 2},
+                                   {"num_register_tokens", 4},
+                                   {"patch_size", 16},
+                                   {"qkv_bias", true},
+                                   {"use_swiglu_ffn", true}}};
+  const NetworkConfig resnet{{{"depths/0", 2},
+                              {"depths/1", 2},
+                              {"embedding_size", 32},
+                              {"hidden_act", "relu"},
+                              {"hidden_sizes/0", 64},
+                              {"hidden_sizes/1", 128},
+                              {"layer_type", "bottleneck"}}};
+  const std::map<std::string, NetworkConfig> configs{{"clip", {{{"vision_config/num_hidden_layers", 2}}}},
+                                                     {"dinov2_with_registers", transformer},
+                                                     {"resnet", resnet},
+                                                     {"vit", transformer}};
+
+  std::vector<CheckedNetwork> networks;
+  for (const auto& [family, config] : configs)
+    networks.push_back(
+        {.name = family, .graph = family_named(family).describe({.config = config, .picture_side = kSide})});
+  return networks;
+}
+
+std::vector<CheckedNetwork> checked_networks() {
   // These tensors give a ResNet two blocks in each stage.
   const auto has_tensor = [](const std::string& name) { return name.ends_with(".1.conv1.weight"); };
-  const layers::Graph graph = family_named(checkpoint.family)
-                                  .describe({.config = checkpoint.config,
-                                             .picture_side = checkpoint.preprocessing.crop,
-                                             .has_tensor = has_tensor});
 
+  std::vector<CheckedNetwork> networks;
+  for (const Checkpoint& checkpoint : checkpoints()) {
+    if (checkpoint.name == "siglip-base") continue;  // It has the layers of siglip2-base.
+    const Family& family = family_named(checkpoint.family);
+    const NetworkVariant variant{
+        .config = checkpoint.config, .picture_side = checkpoint.preprocessing.crop, .has_tensor = has_tensor};
+    networks.push_back({.name = checkpoint.name, .graph = family.describe(variant)});
+    if (checkpoint.has_text_side())
+      networks.push_back({.name = checkpoint.name + " text", .graph = family.describe_text(checkpoint.config)});
+  }
+
+  std::ranges::move(small_networks(), std::back_inserter(networks));
+  return networks;
+}
+
+/// Runs the network on a batch of seeded pictures, or of seeded texts if it is a text tower.
+std::function<std::vector<float>()> seeded_run(const layers::Graph& graph, const Placement& placement, int count) {
   SeededWeights weights;
-  return make_network(placement, [&](const at::TensorOptions& options) {
+  const std::shared_ptr<Network> network = make_network(placement, [&](const at::TensorOptions& options) {
     return compile_graph(graph, TorchBackend(weights, options));
   });
+  at::manual_seed(0);
+
+  if (const auto* const embedding = std::get_if<layers::WordTokens>(&graph.nodes().front().layer)) {
+    const std::int64_t length = embedding->positions.shape.front();
+    const at::Tensor ids = at::randint(embedding->words.shape.front(), {count, length}, at::kLong);
+    return [=] { return network->run_on_tokens(std::span(ids.data_ptr<std::int64_t>(), ids.numel()), length); };
+  }
+
+  const auto side = static_cast<int>(graph.pictures().side);
+  const at::Tensor pixels = at::randn({count, side, side, 3});
+  return [=] { return network->run(std::span(pixels.data_ptr<float>(), pixels.numel()), side); };
 }
 
 struct TimedFeatures {
@@ -80,12 +144,8 @@ struct TimedFeatures {
 };
 
 /// The features of a batch of seeded images, from each of two threads that run at once.
-TimedFeatures seeded_features(const Checkpoint& checkpoint, const Placement& placement, int images) {
-  const std::unique_ptr<Network> network = seeded_network(checkpoint, placement);
-  const int side = checkpoint.preprocessing.crop;
-  at::manual_seed(0);
-  const at::Tensor pixels = at::randn({images, side, side, 3});
-  const auto run = [&] { return network->run(std::span(pixels.data_ptr<float>(), pixels.numel()), side); };
+TimedFeatures seeded_features(const layers::Graph& graph, const Placement& placement, int images) {
+  const auto run = seeded_run(graph, placement, images);
   if (placement.device != "cpu") run();  // A GPU's first run loads its kernels.
 
   const auto start = std::chrono::steady_clock::now();
@@ -94,26 +154,26 @@ TimedFeatures seeded_features(const Checkpoint& checkpoint, const Placement& pla
   const std::vector<float> second = other_thread.get();
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
 
-  return {.rows = at::cat({at::tensor(first), at::tensor(second)}).view({2L * images, checkpoint.feature_width()}),
+  return {.rows = at::cat({at::tensor(first), at::tensor(second)}).view({2L * images, graph.feature_width()}),
           .images_per_second = 2 * images / elapsed.count()};
 }
 
 /// Prints a line for each precision, and returns the number of those that differ from the CPU.
-int count_differences(const Checkpoint& checkpoint, const std::string& device) {
+int count_differences(const CheckedNetwork& network, const std::string& device) {
   const int images = device == "cpu" ? 1 : kImagesInGpuBatch;
-  const at::Tensor expected = seeded_features(checkpoint, Placement(), images).rows;
+  const at::Tensor expected = seeded_features(network.graph, Placement(), images).rows;
   // Most CPUs emulate half precision, slowly, so there it is checked on one network only.
-  const bool checks_half_precision = device != "cpu" || checkpoint.name == checkpoints().front().name;
+  const bool checks_half_precision = device != "cpu" || network.name == checkpoints().front().name;
 
   int differences = 0;
   for (const PrecisionCheck& check : kPrecisionChecks) {
     if (check.precision != Precision::float32 && !checks_half_precision) continue;
     const TimedFeatures found =
-        seeded_features(checkpoint, {.device = device, .precision = check.precision}, images);
+        seeded_features(network.graph, {.device = device, .precision = check.precision}, images);
     const auto cosine = at::cosine_similarity(found.rows, expected).min().item<double>();
     const bool is_close = cosine >= check.least_cosine;
 
-    fmt::print("{:<13} {:<8} cosine {:.6f} {:>7.0f} images/s  {}\n", checkpoint.name, check.name, cosine,
+    fmt::print("{:<21} {:<8} cosine {:.6f} {:>7.0f} images/s  {}\n", network.name, check.name, cosine,
                found.images_per_second, is_close ? "ok" : "DIFFERS");
     if (!is_close) ++differences;
   }
@@ -129,8 +189,8 @@ int main(int argc, char** argv) {
     lupi::check_device(device);
 
     int differences = 0;
-    for (const lupi::Checkpoint& checkpoint : lupi::checkpoints())
-      differences += lupi::count_differences(checkpoint, device);
+    for (const lupi::CheckedNetwork& network : lupi::checked_networks())
+      differences += lupi::count_differences(network, device);
     return differences == 0 ? 0 : 1;
   } catch (const std::exception& error) {
     std::fputs(error.what(), stderr);

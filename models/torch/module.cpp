@@ -18,7 +18,7 @@ std::unique_ptr<Network> load_graph(const layers::Graph& graph, const Safetensor
                     : compile_graph(graph, TorchBackend(weights, options));
   });
 
-  weights.require_all_used(name, graph.unused_prefixes());
+  weights.require_all_used(name, graph);
   return network;
 }
 

@@ -29,7 +29,8 @@ bool is_beside_features(const std::string& name) {
   const bool is_head =
       module.find("head") != std::string::npos || module.find("classif") != std::string::npos ||
       std::ranges::any_of(kHeadStarts, [&](const char* start) { return module.starts_with(start); });
-  return is_head || name.ends_with("num_batches_tracked") || name.ends_with("mask_token");
+  return is_head || name.ends_with("num_batches_tracked") || name.ends_with("mask_token") ||
+         name.ends_with("position_ids");
 }
 
 }  // namespace
@@ -69,12 +70,10 @@ RowReader StoredWeights::row_reader(const layers::Parameter& matrix) {
   };
 }
 
-void StoredWeights::require_all_used(const std::string& network, const Strings& unused_prefixes) const {
+void StoredWeights::require_all_used(const std::string& network, const layers::Graph& graph) const {
   Strings unused;
   for (const auto& [name, entry] : file_.entries()) {
-    const auto starts_name = [&](const std::string& prefix) { return name.starts_with(prefix); };
-    if (std::ranges::any_of(unused_prefixes, starts_name)) continue;
-    if (!used_.contains(name) && !is_beside_features(name)) unused.push_back(name);
+    if (!used_.contains(name) && !graph.leaves_unused(name) && !is_beside_features(name)) unused.push_back(name);
   }
   if (unused.empty()) return;
 

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "core/safetensors.h"
+#include "models/layers/graph.h"
 #include "models/torch/weights.h"
 
 namespace lupi {
@@ -17,7 +18,7 @@ class StoredWeights final : public Weights {
 
   /// Throws if a tensor that would bear on the features has not been read. A relative of a network can have all of
   /// its tensors and more, as SE-ResNet has ResNet's.
-  void require_all_used(const std::string& network, const std::vector<std::string>& unused_prefixes) const;
+  void require_all_used(const std::string& network, const layers::Graph& graph) const;
 
  private:
   /// Checks the tensor's shape, and counts it as used.

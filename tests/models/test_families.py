@@ -1,6 +1,7 @@
 """A family follows a checkpoint's config.json, and the registry's settings are the hub's."""
 
 import json
+from functools import reduce
 from pathlib import Path
 
 import numpy as np
@@ -52,7 +53,6 @@ def test_a_dinov2_of_any_size_equals_transformers(side, settings):
     ("change", "refusal"),
     [
         ({"model_type": "swin"}, "family 'swin'.*exported"),
-        ({"use_swiglu_ffn": True}, "SwiGLU"),
         ({"hidden_act": "mish"}, "activation is 'mish'"),
         ({"num_attention_heads": 3}, "40 channels cannot be divided among 3 heads"),
         ({"patch_size": 0}, "'patch_size' is 0"),
@@ -75,7 +75,8 @@ def test_the_registry_has_the_settings_of_each_pinned_config():
     for entry in entries:
         path = hf_hub_download(entry["repository"], "config.json", revision=entry["revision"])
         published = json.loads(Path(path).read_text())
-        assert entry["config"] == {key: published[key] for key in entry["config"]}
+        for key, setting in entry["config"].items():
+            assert setting == reduce(dict.get, key.split("/"), published)
 
 
 def test_own_weights_and_cached_features_need_nothing_from_the_hub(drawn, monkeypatch):
