@@ -17,6 +17,7 @@ dependencies:
   - libsentencepiece
   - libtiff
   - libutf8proc
+  - openssl
   - vlfeat
   - eigen=5.*
   - catch2=3.*

@@ -68,6 +68,7 @@ class SafetensorsFile {
   const InputFile& file() const { return file_; }
   const std::map<std::string, Entry>& entries() const { return entries_; }
   const Entry& entry(const std::string& name) const;
+  bool has_metadata(const std::string& key) const { return metadata_.contains(key); }
   const std::string& metadata(const std::string& key) const;
   std::string bytes(const std::string& name) const;
 

@@ -39,13 +39,15 @@ endif()
 
 find_package(CURL REQUIRED)
 find_package(dnnl REQUIRED)
+find_package(OpenSSL REQUIRED)
 find_library(LIBZIP zip REQUIRED)
 find_library(SENTENCEPIECE sentencepiece REQUIRED)
 find_library(UTF8PROC utf8proc REQUIRED)
 
-lupi_library(models ${descriptions} download.cpp exported.cpp exported_graph.cpp hub.cpp hub_environment.cpp network.cpp
-  network_config_file.cpp zip_file.cpp)
-target_link_libraries(lupi_models PUBLIC lupi_core PRIVATE CURL::libcurl ${LIBZIP} ${CMAKE_DL_LIBS})
+lupi_library(models ${descriptions} download.cpp exported.cpp exported_graph.cpp hub.cpp hub_cache.cpp
+  hub_checkpoint.cpp hub_environment.cpp hub_repository.cpp network.cpp network_config_file.cpp preprocessor_config.cpp
+  zip_file.cpp)
+target_link_libraries(lupi_models PUBLIC lupi_core PRIVATE CURL::libcurl OpenSSL::Crypto ${LIBZIP} ${CMAKE_DL_LIBS})
 
 # Linking LibTorch adds a third of a second to every start, so it lives in a module that is loaded on first use.
 add_library(lupi_torch MODULE torch/interpreter.cpp torch/module.cpp torch/onednn.cpp torch/onednn_backend.cpp

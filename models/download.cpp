@@ -30,6 +30,7 @@ constexpr long kStalledSeconds = 300;
 namespace http {
 constexpr long kUnauthorised = 401;
 constexpr long kForbidden = 403;
+constexpr long kNotFound = 404;
 constexpr long kRequestTimeout = 408;
 constexpr long kRangeNotSatisfiable = 416;
 constexpr long kTooManyRequests = 429;
@@ -173,13 +174,10 @@ Attempt judge_failure(CURL* curl, CURLcode code, bool answered_before) {
   return {.next = is_transient ? retry : give_up, .problem = curl_easy_strerror(code)};
 }
 
-/// Appends the rest of the file to `partial`.
-Attempt download_once(const std::string& url, const fs::path& partial, const HubOptions& options, bool is_retry) {
-  Transfer transfer{.out = std::ofstream(partial, std::ios::binary | std::ios::app), .options = &options};
-  if (!transfer.out) fail("cannot write {}", partial.string());
-  transfer.offset = fs::file_size(partial);
+using Request = std::unique_ptr<CURL, decltype(&curl_easy_cleanup)>;
 
-  const std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> handle(curl_easy_init(), curl_easy_cleanup);
+Request make_request(const std::string& url, const HubOptions& options) {
+  Request handle(curl_easy_init(), curl_easy_cleanup);
   CURL* const curl = handle.get();
   curl_easy_setopt(curl, CURLOPT_URL, url.c_str());
   curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https");
@@ -191,18 +189,58 @@ Attempt download_once(const std::string& url, const fs::path& partial, const Hub
   curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, kStalledSeconds);
   curl_easy_setopt(curl, CURLOPT_USERAGENT, "lupi");
 
+  trust(curl, trusted_certificates());
+  if (!options.token.empty()) {  // libcurl sends credentials to the first host only.
+    curl_easy_setopt(curl, CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
+    curl_easy_setopt(curl, CURLOPT_XOAUTH2_BEARER, options.token.c_str());
+  }
+  return handle;
+}
+
+/// Waits before another attempt.
+void pause_after(const Attempt& attempt, int failures, const HubOptions& options) {
+  const double pause = std::max(attempt.wait_seconds, options.first_retry_seconds * std::exp2(failures - 1));
+  std::this_thread::sleep_for(std::chrono::duration<double>(std::min(pause, kLongestWaitSeconds)));
+}
+
+/// A header of one response in a chain of redirects, which count from 0. Empty if it has none.
+std::string response_header(CURL* curl, const char* name, int response) {
+  curl_header* header = nullptr;
+  return curl_easy_header(curl, name, 0, CURLH_HEADER, response, &header) == CURLHE_OK ? header->value : "";
+}
+
+/// The hub describes a large file as it redirects to the server that stores it, whose own ETag is another.
+RemoteFile described_file(CURL* curl) {
+  long redirects = 0;
+  curl_easy_getinfo(curl, CURLINFO_REDIRECT_COUNT, &redirects);
+
+  RemoteFile file;
+  for (int response = 0; response <= redirects; ++response) {
+    if (file.commit.empty()) file.commit = response_header(curl, "X-Repo-Commit", response);
+    if (file.blob.empty()) file.blob = response_header(curl, "X-Linked-ETag", response);
+  }
+  if (file.blob.empty()) file.blob = response_header(curl, "ETag", static_cast<int>(redirects));
+
+  if (file.blob.starts_with("W/")) file.blob.erase(0, 2);  // The mark of a weak ETag.
+  std::erase(file.blob, '"');
+  return file;
+}
+
+/// Appends the rest of the file to `partial`.
+Attempt download_once(const std::string& url, const fs::path& partial, const HubOptions& options, bool is_retry) {
+  Transfer transfer{.out = std::ofstream(partial, std::ios::binary | std::ios::app), .options = &options};
+  if (!transfer.out) fail("cannot write {}", partial.string());
+  transfer.offset = fs::file_size(partial);
+
+  const Request handle = make_request(url, options);
+  CURL* const curl = handle.get();
+
   curl_easy_setopt(curl, CURLOPT_RESUME_FROM_LARGE, static_cast<curl_off_t>(transfer.offset));
   curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_data);
   curl_easy_setopt(curl, CURLOPT_WRITEDATA, &transfer);
   curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
   curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, on_progress);
   curl_easy_setopt(curl, CURLOPT_XFERINFODATA, &transfer);
-
-  trust(curl, trusted_certificates());
-  if (!options.token.empty()) {  // libcurl sends credentials to the first host only.
-    curl_easy_setopt(curl, CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
-    curl_easy_setopt(curl, CURLOPT_XOAUTH2_BEARER, options.token.c_str());
-  }
 
   const CURLcode code = curl_easy_perform(curl);
   transfer.out.close();
@@ -226,9 +264,28 @@ std::string resume_download(const std::string& url, const fs::path& partial, con
     most_bytes = std::max(most_bytes, bytes);
     if (attempt.next == start_over) fs::remove(partial);
     if (failures == kAttempts) return attempt.problem;
+    pause_after(attempt, failures, options);
+  }
+}
 
-    const double pause = std::max(attempt.wait_seconds, options.first_retry_seconds * std::exp2(failures - 1));
-    std::this_thread::sleep_for(std::chrono::duration<double>(std::min(pause, kLongestWaitSeconds)));
+RemoteFile ask_about_file(const std::string& url, const HubOptions& options) {
+  for (int attempts = 1;; ++attempts) {
+    const Request handle = make_request(url, options);
+    CURL* const curl = handle.get();
+    curl_easy_setopt(curl, CURLOPT_NOBODY, 1L);
+    const CURLcode code = curl_easy_perform(curl);
+
+    long status = 0;
+    curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);
+    RemoteFile file = described_file(curl);
+    // The server that stores a large file may answer only requests for its content.
+    const bool is_described = !response_header(curl, "X-Linked-ETag", 0).empty();
+    if (code == CURLE_OK || is_described) return file;
+
+    const Attempt attempt = judge_failure(curl, code, /*answered_before=*/attempts > 1);
+    if (attempt.next != Attempt::Next::retry || attempts == kAttempts)
+      return {.problem = attempt.problem, .is_absent = status == http::kNotFound};
+    pause_after(attempt, attempts, options);
   }
 }
 

@@ -2,6 +2,8 @@
 
 #include <dlfcn.h>
 
+#include <deque>
+
 #include "core/error.h"
 #include "core/safetensors.h"
 #include "models/exported.h"
@@ -21,18 +23,35 @@ const TorchModule& torch_module() {
   return *module;
 }
 
+layers::Graph picture_graph(const NetworkSource& source, const SafetensorsFile& weights) {
+  return family_named(source.family)
+      .describe({.config = source.config,
+                 .picture_side = source.picture_side,
+                 .layer = source.layer,
+                 .has_tensor = [&](const std::string& name) { return weights.entries().contains(name); }});
+}
+
 }  // namespace
+
+std::string encode_picture_weights(const NetworkSource& source, const Metadata& metadata) {
+  const SafetensorsFile weights(source.weights);
+  const layers::Graph graph = picture_graph(source, weights);
+  // The very same file keeps its digest, and so the features that are cached under it.
+  if (metadata.empty() && graph.unused_prefixes().empty()) return read_file(source.weights);
+
+  std::deque<std::string> contents;
+  std::vector<TensorBytes> tensors;
+  for (const auto& [name, entry] : weights.entries()) {
+    if (graph.leaves_unused(name)) continue;
+    contents.push_back(weights.bytes(name));
+    tensors.push_back({.name = name, .type = entry.type, .shape = entry.shape, .bytes = contents.back()});
+  }
+  return encode_safetensors(tensors, metadata);
+}
 
 std::unique_ptr<Network> load_network(const NetworkSource& source, const Placement& placement) {
   const SafetensorsFile weights(source.weights);
-  const NetworkVariant variant{
-      .config = source.config,
-      .picture_side = source.picture_side,
-      .layer = source.layer,
-      .has_tensor = [&](const std::string& name) { return weights.entries().contains(name); }};
-
-  const layers::Graph graph = family_named(source.family).describe(variant);
-  return torch_module().load_graph(graph, weights, source.name, placement);
+  return torch_module().load_graph(picture_graph(source, weights), weights, source.name, placement);
 }
 
 std::unique_ptr<Tokenizer> load_tokenizer(const TokenizerSource& source) {

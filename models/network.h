@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <memory>
 #include <span>
 #include <string>
@@ -37,7 +38,7 @@ struct NetworkSource {
   std::string name;  ///< For errors.
   std::string family;
   NetworkConfig config;
-  std::filesystem::path weights;  ///< A safetensors file.
+  std::filesystem::path weights{};  ///< A safetensors file.
   int picture_side = 0;
   std::string layer{};  ///< Where the feature is taken; empty for the family's default.
 };
@@ -47,6 +48,10 @@ struct TextSide {
   std::unique_ptr<Tokenizer> tokenizer;
   std::unique_ptr<Network> tower;
 };
+
+/// A safetensors file that runs in place of the source's weights on pictures, with this metadata. It lacks the
+/// tensors of any other tower.
+std::string encode_picture_weights(const NetworkSource& source, const std::map<std::string, std::string>& metadata);
 
 // The first call to any of these loads LibTorch.
 

@@ -32,4 +32,7 @@ struct NetworkConfig {
 /// Reads a config.json. A setting that is null there is absent here.
 NetworkConfig read_network_config(const std::filesystem::path& path);
 
+/// The same from the text of such a file, which errors call `name`.
+NetworkConfig parse_network_config(const std::string& text, const std::string& name);
+
 }  // namespace lupi

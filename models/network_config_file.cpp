@@ -7,8 +7,12 @@
 namespace lupi {
 
 NetworkConfig read_network_config(const fs::path& path) {
-  const Json document = parse_json(read_file(path), path.string());
-  if (!document.is_object() || document.empty()) fail("{} holds no settings", path.string());
+  return parse_network_config(read_file(path), path.string());
+}
+
+NetworkConfig parse_network_config(const std::string& text, const std::string& name) {
+  const Json document = parse_json(text, name);
+  if (!document.is_object() || document.empty()) fail("{} holds no settings", name);
 
   NetworkConfig config;
   const Json by_pointer = document.flatten();

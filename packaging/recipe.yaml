@@ -37,6 +37,7 @@ requirements:
     - libutf8proc
     - libzip
     - nlohmann_json
+    - openssl
     - onednn
     - pugixml
     - tbb-devel
