@@ -8,6 +8,7 @@ dependencies:
   - torchvision
   - timm
   - transformers
+  - sentencepiece
   - pillow
   - tifffile
   - ffmpeg  # The command, which writes the tests' videos.

@@ -100,6 +100,10 @@ bool RecipePart::pools(InputKind kind) const {
   return pool == Pooling::mean || (pool == Pooling::automatic && kind == InputKind::video);
 }
 
+bool RecipePart::has_text_side() const {
+  return reads(InputKind::text) && (type->part_reads_text == nullptr || type->part_reads_text(*this));
+}
+
 bool RecipePart::takes_weights() const { return options.declares(kWeightsOption); }
 fs::path RecipePart::weights_file() const { return parse_options<CommonOptions>(options).weights; }
 fs::path RecipePart::vocabulary_file() const { return parse_options<CommonOptions>(options).vocabulary; }
@@ -134,7 +138,9 @@ std::string RecipePart::to_string(bool complete) const {
 Recipe parse_recipe(std::string_view text, const fs::path& base) {
   Recipe recipe;
   for (const std::string& part : split_outside_paths(text, '+', starts_with_recipe_name)) {
-    recipe.push_back(parse_part(part, base));
+    RecipePart parsed = parse_part(part, base);
+    if (parsed.type->pin != nullptr) parsed.type->pin(parsed);
+    recipe.push_back(std::move(parsed));
   }
   return recipe;
 }

@@ -22,6 +22,11 @@ struct ExtractorType {
   std::unique_ptr<Extractor> (*make)(const RecipePart&, const ExtractorContext&) = nullptr;
   std::unique_ptr<LocalDescriptor> (*make_descriptor)(const RecipePart&) = nullptr;
   bool predicts_attributes = false;
+
+  /// If set, it is called on each part that is parsed, to replace options whose meaning may change with time.
+  void (*pin)(RecipePart&) = nullptr;
+  /// Set where `reads` lists text, but the options decide whether a part can read it.
+  bool (*part_reads_text)(const RecipePart&) = nullptr;
 };
 
 const std::vector<ExtractorType>& extractor_types();
@@ -41,7 +46,7 @@ struct RecipePart {
   bool pools(InputKind kind) const;
 
   /// Whether it is a network that reads texts too, into the same space as its pictures.
-  bool has_text_side() const { return reads(InputKind::text); }
+  bool has_text_side() const;
 
   /// Whether it is a network, whose weights may come from a file.
   bool takes_weights() const;
@@ -70,7 +75,7 @@ struct RecipePart {
 /// Parts joined by `+`, whose features are concatenated.
 using Recipe = std::vector<RecipePart>;
 
-/// Relative paths in options are taken from `base`.
+/// Relative paths in options are taken from `base`. For a `hub` part that is new to the cache, this asks the hub.
 Recipe parse_recipe(std::string_view text, const fs::path& base = fs::current_path());
 std::string to_string(const Recipe& recipe, bool complete = false);
 

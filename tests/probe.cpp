@@ -7,6 +7,7 @@
 #include <opencv2/imgproc.hpp>
 
 #include "core/json.h"
+#include "extract/descriptors/network_features.h"
 #include "extract/recipe.h"
 #include "extract/synthetic.h"
 #include "learn/methods/kcca.h"
@@ -142,6 +143,11 @@ Json answer(const Json& request) {
   if (task == "network") return saved_network(request);
   if (task == "tokens") return token_ids(request);
   if (task == "texts") return text_features(request);
+  if (task == "embed") {
+    const RecipePart part = parse_recipe(request["recipe"].get<std::string>()).front();
+    write_file(request["file"].get<std::string>(), embeddable_weights(part, HubOptions::from_environment()));
+    return {};
+  }
   if (task == "hinge") return hinge(request);
   if (task == "statistics") return statistics(request);
   if (task == "kcca")

@@ -1,13 +1,14 @@
-// The extractor that runs a network on pictures: a checkpoint from the registry, or the user's exported network.
+// The extractor that runs a network on pictures: a checkpoint from the registry or the hub, or the user's exported
+// network.
 
 #include "extract/descriptors/network_features.h"
 
+#include "extract/descriptors/network_description.h"
 #include "extract/descriptors/network_options.h"
 #include "extract/descriptors/network_running.h"
 #include "extract/descriptors/text_features.h"
 #include "extract/media/network_input.h"
 #include "extract/media/pictures.h"
-#include "models/exported.h"
 
 namespace lupi {
 namespace {
@@ -24,68 +25,6 @@ constexpr std::size_t kVideosPerBatch = 3;
 /// A JPEG decoded at this many times the network's resolution still gives features within cosine 0.999.
 constexpr double kOversampling = 2.9;
 
-/// What is known of a network before it is loaded.
-struct NetworkDescription {
-  int width = 0;  ///< Of the feature.
-  Preprocessing preprocessing{};
-  bool is_preprocessing_known = true;  ///< If not, features may be read from the cache, and none may be computed.
-  fs::path own_weights{};              ///< Empty where the published ones are used.
-  HubFile published_weights{};
-  Precision precision = Precision::float32;
-  std::function<std::unique_ptr<Network>(const fs::path& weights, const Placement&)> load{};
-};
-
-const Checkpoint& checkpoint_of(const RecipePart& part) {
-  return find_named(checkpoints(), part.type->name, "network");
-}
-
-NetworkDescription describe_checkpoint(const RecipePart& part) {
-  const Checkpoint& checkpoint = checkpoint_of(part);
-  const auto options = parse_options(part.options, CheckpointOptions(checkpoint));
-  const std::optional<Preprocessing> chosen =
-      choose_preprocessing(checkpoint, options.preprocessing, options.weights);
-
-  const auto load = [&checkpoint, layer = options.layer](const fs::path& weights, const Placement& placement) {
-    const NetworkSource source{.name = checkpoint.name,
-                               .family = checkpoint.family,
-                               .config = checkpoint.config,
-                               .weights = weights,
-                               .picture_side = checkpoint.preprocessing.crop,
-                               .layer = layer};
-    return load_network(source, placement);
-  };
-  return {.width = checkpoint.feature_width(),
-          .preprocessing = chosen.value_or(checkpoint.preprocessing),
-          .is_preprocessing_known = chosen.has_value(),
-          .own_weights = options.weights,
-          .published_weights = checkpoint.weights,
-          .precision = options.precision,
-          .load = load};
-}
-
-NetworkDescription describe_exported(const RecipePart& part) {
-  const auto options = parse_options<ExportedOptions>(part.options);
-  if (options.weights.empty() || !options.resize || !options.mean || !options.deviation) {
-    fail<UsageError>(
-        "an exported network needs its file and its preprocessing, as in "
-        "exported:weights=net.pt2,resize=256,mean=0.485/0.456/0.406,std=0.229/0.224/0.225");
-  }
-
-  const ExportedModel model = read_exported(options.weights, /*with_tensors=*/false);
-  if (*options.resize < model.side)
-    fail<UsageError>("resize is {}, but the network takes {} pixels", *options.resize, model.side);
-
-  return {.width = model.width,
-          .preprocessing = {.resize = *options.resize,
-                            .crop = model.side,
-                            .filter = options.filter,
-                            .mean = options.mean->values,
-                            .deviation = options.deviation->values},
-          .own_weights = options.weights,
-          .precision = options.precision,
-          .load = load_exported_network};
-}
-
 /// Pictures that wait for the network, which may come from several inputs.
 struct PendingPictures {
   std::vector<float> pixels;
@@ -94,19 +33,19 @@ struct PendingPictures {
 
 class NetworkFeatures final : public Extractor {
  public:
-  NetworkFeatures(const RecipePart& part, const ExtractorContext& context, NetworkDescription description)
-      : description_(std::move(description)), pictures_(picture_options(part)), context_(context) {
-    const Digest weights =
-        has_own_weights() ? context.file_digest(description_.own_weights) : description_.published_weights.digest;
-    identity_ = fmt::format("{} weights={}", part.identity(context.kind), weights.hex());
-  }
+  NetworkFeatures(NetworkDescription description, std::string identity, const PictureOptions& pictures,
+                  ExtractorContext context)
+      : description_(std::move(description)),
+        pictures_(pictures),
+        context_(std::move(context)),
+        identity_(std::move(identity)) {}
 
   std::string identity() const override { return identity_; }
   Block block() const override { return {FeatureKind::embedding, description_.width}; }
 
   void prepare() const override {
     require_known_preprocessing();
-    weights();
+    description_.weights();
   }
 
   std::size_t batch_size() const override {
@@ -135,13 +74,8 @@ class NetworkFeatures final : public Extractor {
   }
 
  private:
-  bool has_own_weights() const { return !description_.own_weights.empty(); }
   bool is_on_cpu() const { return context_.device == "cpu"; }
   std::size_t pictures_per_run() const { return is_on_cpu() ? kPicturesPerCpuRun : kPicturesPerGpuRun; }
-
-  fs::path weights() const {
-    return has_own_weights() ? description_.own_weights : fetch(description_.published_weights, context_.hub);
-  }
 
   void require_known_preprocessing() const {
     if (description_.is_preprocessing_known) return;
@@ -184,7 +118,10 @@ class NetworkFeatures final : public Extractor {
 
   const Network& network() const {
     const Placement placement{.device = context_.device, .precision = description_.precision};
-    return *network_.get([&] { return description_.load(weights(), placement); });
+    return *network_.get([&] {
+      if (!description_.source) return load_exported_network(description_.weights(), placement);
+      return load_network(description_.source_with_weights(), placement);
+    });
   }
 
   NetworkDescription description_;
@@ -194,65 +131,41 @@ class NetworkFeatures final : public Extractor {
   LoadedOnce<std::unique_ptr<Network>> network_;
 };
 
-TextSideDescription describe_text_side(const RecipePart& part, const ExtractorContext& context) {
-  const Checkpoint& checkpoint = checkpoint_of(part);
-  if (!checkpoint.has_text_side()) fail<UsageError>("{} does not read text", checkpoint.name);
-  const auto options = parse_options(part.options, CheckpointOptions(checkpoint));
-  const Digest weights = options.weights.empty() ? checkpoint.weights.digest : context.file_digest(options.weights);
-  const Placement placement{.device = context.device, .precision = options.precision};
-
-  const auto download = [&checkpoint, part, hub = context.hub] {
-    network_weights(part, hub);
-    fetch(checkpoint.tokenizer, hub);
-  };
-  const auto load = [&checkpoint, part, placement, hub = context.hub] {
-    const NetworkSource source{.name = checkpoint.name,
-                               .family = checkpoint.family,
-                               .config = checkpoint.config,
-                               .weights = network_weights(part, hub)};
-    return load_text_side(source, fetch(checkpoint.tokenizer, hub), tokenizer_style(checkpoint.tokenizer.name),
-                          placement);
-  };
-  return {.identity = fmt::format("{} weights={} text", part.identity(InputKind::text), weights.hex()),
-          .width = checkpoint.feature_width(),
-          .download = download,
-          .load = load};
-}
-
-std::unique_ptr<Extractor> make_checkpoint_features(const RecipePart& part, const ExtractorContext& context) {
-  if (context.kind == InputKind::text) return make_text_features(describe_text_side(part, context), context.device);
-
-  NetworkDescription description = describe_checkpoint(part);
-  if (description.own_weights.empty() && description.published_weights.repository.empty())
+std::unique_ptr<Extractor> make_network_features(const RecipePart& part, const ExtractorContext& context) {
+  NetworkDescription description = describe_network(part, context.hub);
+  const bool has_own_weights = !description.own_weights.empty();
+  if (!has_own_weights && !description.fetch_published)
     fail<UsageError>("{0} has no published weights to fetch; give yours with {0}:weights=FILE", part.type->name);
-  return std::make_unique<NetworkFeatures>(part, context, std::move(description));
+
+  const std::string weights =
+      has_own_weights ? context.file_digest(description.own_weights).hex() : description.published_id;
+  const std::string identity = fmt::format("{} weights={}", part.identity(context.kind), weights);
+  if (context.kind != InputKind::text)
+    return std::make_unique<NetworkFeatures>(std::move(description), identity, picture_options(part), context);
+
+  if (!description.fetch_tokenizer) fail<UsageError>("{} does not read text", part.to_string());
+  return make_text_features(std::move(description), identity + " text", context.device);
 }
 
-std::unique_ptr<Extractor> make_exported_features(const RecipePart& part, const ExtractorContext& context) {
-  return std::make_unique<NetworkFeatures>(part, context, describe_exported(part));
-}
-
-/// None if the part is no network.
-std::optional<NetworkDescription> describe_network(const RecipePart& part) {
-  if (part.type->make == make_checkpoint_features) return describe_checkpoint(part);
-  if (part.type->make == make_exported_features) return describe_exported(part);
-  return std::nullopt;
+bool hub_network_reads_text(const RecipePart& part) {
+  return describe_network(part, HubOptions::from_environment()).fetch_tokenizer != nullptr;
 }
 
 }  // namespace
 
 fs::path network_weights(const RecipePart& part, const HubOptions& hub) {
-  if (part.type->make == make_exported_features) return parse_options<ExportedOptions>(part.options).weights;
+  return describe_network(part, hub).weights();
+}
 
-  const Checkpoint& checkpoint = checkpoint_of(part);
-  const auto options = parse_options(part.options, CheckpointOptions(checkpoint));
-  return options.weights.empty() ? fetch(checkpoint.weights, hub) : options.weights;
+std::string embeddable_weights(const RecipePart& part, const HubOptions& hub) {
+  const NetworkDescription description = describe_network(part, hub);
+  if (!description.source) return read_file(description.weights());
+  return encode_picture_weights(description.source_with_weights(), description.config_files);
 }
 
 std::optional<Preprocessing> network_preprocessing(const RecipePart& part) {
-  const std::optional<NetworkDescription> description = describe_network(part);
-  if (!description) return std::nullopt;
-  return description->preprocessing;
+  if (part.type->make != make_network_features) return std::nullopt;
+  return describe_network(part, HubOptions::from_environment()).preprocessing;
 }
 
 extern std::vector<ExtractorType> network_types() {
@@ -267,14 +180,22 @@ extern std::vector<ExtractorType> network_types() {
                      .version = kNetworkVersion,
                      .reads = checkpoint.has_text_side() ? reads_text_too : reads,
                      .options = declared_options(CheckpointOptions(checkpoint)) + of_pictures,
-                     .make = make_checkpoint_features});
+                     .make = make_network_features});
   }
-  types.push_back({.name = "exported",
+  types.push_back({.name = kHubRecipe,
+                   .help = "Any DINOv2, SigLIP, CLIP, ViT or ResNet on the hub. Needs repo=OWNER/NAME",
+                   .version = kNetworkVersion,
+                   .reads = reads_text_too,
+                   .options = declared_options<HubNetworkOptions>() + of_pictures,
+                   .make = make_network_features,
+                   .pin = pin_hub_revision,
+                   .part_reads_text = hub_network_reads_text});
+  types.push_back({.name = kExportedRecipe,
                    .help = "Your own PyTorch network: its output, flattened",
                    .version = kNetworkVersion,
                    .reads = reads,
                    .options = declared_options<ExportedOptions>() + of_pictures,
-                   .make = make_exported_features});
+                   .make = make_network_features});
   return types;
 }
 

@@ -51,6 +51,13 @@ void CheckpointOptions::declare(OptionTable& table) {
   declare_precision(table, precision);
 }
 
+void HubNetworkOptions::declare(OptionTable& table) {
+  table.text(repository, "repo", "The repository, as OWNER/NAME");
+  table.text(revision, "revision", "A commit, branch or tag. The commit is what is recorded");
+  table.path(weights, "weights", "A safetensors file, in place of the repository's weights");
+  declare_precision(table, precision);
+}
+
 void ExportedOptions::declare(OptionTable& table) {
   constexpr Bounds kResizeBounds{.least = 1, .most = 4096};
   constexpr double kLeastDeviation = 1e-6;  // Pixels are divided by it.

@@ -24,6 +24,16 @@ class CheckpointOptions {
   bool has_preprocessing_choice_;
 };
 
+/// The options of the recipe `hub`.
+struct HubNetworkOptions {
+  std::string repository;
+  std::string revision = "main";  ///< A commit, once the recipe has been parsed.
+  fs::path weights;               ///< Empty for the repository's.
+  Precision precision = Precision::float32;
+
+  void declare(OptionTable& table);
+};
+
 /// The value of an option such as `mean=0.485/0.456/0.406`.
 struct ChannelOption {
   Preprocessing::Channels values{};

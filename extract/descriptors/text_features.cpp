@@ -10,21 +10,24 @@ constexpr std::size_t kTextsPerRun = 8;
 
 class TextFeatures final : public Extractor {
  public:
-  TextFeatures(TextSideDescription description, std::string device)
-      : description_(std::move(description)), device_(std::move(device)) {}
+  TextFeatures(NetworkDescription description, std::string identity, std::string device)
+      : description_(std::move(description)), identity_(std::move(identity)), device_(std::move(device)) {}
 
-  std::string identity() const override { return description_.identity; }
+  std::string identity() const override { return identity_; }
   Block block() const override { return {FeatureKind::embedding, description_.width}; }
   std::size_t batch_size() const override { return kTextsPerRun; }
-  void prepare() const override { description_.download(); }
+
+  void prepare() const override {
+    description_.weights();
+    description_.fetch_tokenizer();
+  }
 
   std::vector<Outcome> extract(std::span<const Job> jobs) const override {
     std::vector<Outcome> outcomes(jobs.size());
     try {
-      const TextSide& side = side_.get(description_.load);
       for (std::size_t first = 0; first < jobs.size(); first += kTextsPerRun) {
         const std::size_t count = std::min(kTextsPerRun, jobs.size() - first);
-        run(side, jobs.subspan(first, count), std::span(outcomes).subspan(first, count));
+        run(jobs.subspan(first, count), std::span(outcomes).subspan(first, count));
       }
     } catch (const Error& error) {
       throw ExtractorError(error.what());  // A fault of one text is in its outcome, so this is the network's.
@@ -33,7 +36,15 @@ class TextFeatures final : public Extractor {
   }
 
  private:
-  void run(const TextSide& side, std::span<const Job> jobs, std::span<Outcome> outcomes) const {
+  TextSide load() const {
+    const NetworkSource source = description_.source_with_weights();
+    return load_text_side(source, description_.fetch_tokenizer(), description_.tokenizer_style,
+                          {.device = device_, .precision = description_.precision});
+  }
+
+  void run(std::span<const Job> jobs, std::span<Outcome> outcomes) const {
+    const TextSide& side = side_.get([&] { return load(); });
+
     TokenIds batch;
     std::vector<Outcome*> owners;
     for (std::size_t i = 0; i < jobs.size(); ++i) {
@@ -53,15 +64,17 @@ class TextFeatures final : public Extractor {
       owners[i]->rows = Eigen::Map<const Features>(&features[i * width], 1, width);
   }
 
-  TextSideDescription description_;
+  NetworkDescription description_;
+  std::string identity_;
   std::string device_;
   LoadedOnce<TextSide> side_;
 };
 
 }  // namespace
 
-std::unique_ptr<Extractor> make_text_features(TextSideDescription description, const std::string& device) {
-  return std::make_unique<TextFeatures>(std::move(description), device);
+std::unique_ptr<Extractor> make_text_features(NetworkDescription description, std::string identity,
+                                              std::string device) {
+  return std::make_unique<TextFeatures>(std::move(description), std::move(identity), std::move(device));
 }
 
 }  // namespace lupi

@@ -12,9 +12,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
+from huggingface_hub import hf_hub_download
 from safetensors.numpy import save_file
 
-from tests.support import ROOT, features, lupi
+from tests.support import ROOT, features, lupi, probe
 
 STORED = ROOT / "tests/fixtures/outputs.json"
 INPUTS = ROOT / "tests/fixtures/inputs"
@@ -39,6 +40,7 @@ ALL_MEDIA = PICTURES | CLIPS | OTHER_PICTURES | SKELETONS
 # The networks share their version and their way from a file to a picture, so one of them stands for all.
 MEDIA_OF = {
     **dict.fromkeys(["dinov2-small", "dinov2-base", "vgg16", "resnet50", "caffenet", "exported"], PICTURES),
+    **dict.fromkeys(["siglip2-base", "siglip-base", "hub"], PICTURES),
     **dict.fromkeys(["resnet18", "dsift"], PICTURES | CLIPS | OTHER_PICTURES),
     **dict.fromkeys(["hog", "hof"], CLIPS),
     **dict.fromkeys(["joint-trajectory", "joint-histogram", "pose-pair"], SKELETONS),
@@ -66,10 +68,27 @@ def seeded_export():
     return "weights=net.pt2,resize=36,mean=0.5,std=0.25"
 
 
+def siglip2_weights():
+    """They fit siglip-base's picture tower too, which spares a large download."""
+    entry = probe("checkpoints")["siglip2-base"]
+    return f"weights={hf_hub_download(entry['repository'], 'model.safetensors', revision=entry['revision'])}"
+
+
+def hub_repository():
+    entry = probe("checkpoints")["dinov2-small"]
+    return f"repo={entry['repository']},revision={entry['revision']}"
+
+
 def own_options(name):
     if name in BAGS_OF_WORDS:
         return f"words=8,pyramid=1,vocabulary={INPUTS}/vocabulary-{name}.safetensors"
-    return {"caffenet": seeded_caffenet, "exported": seeded_export}.get(name, str)()
+    makers = {
+        "caffenet": seeded_caffenet,
+        "exported": seeded_export,
+        "siglip-base": siglip2_weights,
+        "hub": hub_repository,
+    }
+    return makers.get(name, str)()
 
 
 def projections(name, options, media):
