@@ -91,17 +91,12 @@ class RowClasses {
     return tests - largest >= kFewestTests;
   }
 
-  /// Each class's one value; nothing if the column varies within a class, or is blank throughout one.
+  /// Each class's one value; nothing if the column varies within a class.
   std::optional<std::vector<float>> values_in(const ColumnValues& values) const {
     std::vector<float> by_class;
     for (const Indices& rows : rows_of_) {
-      const auto is_filled = [&](int row) { return !std::isnan(values[row]); };
-      const auto filled = std::ranges::find_if(rows, is_filled);
-      if (filled == rows.end()) return std::nullopt;
-
-      const float first = values[*filled];
-      if (std::ranges::any_of(rows, [&](int row) { return is_filled(row) && values[row] != first; }))
-        return std::nullopt;
+      const float first = values[rows[0]];
+      if (std::ranges::any_of(rows, [&](int row) { return values[row] != first; })) return std::nullopt;
       by_class.push_back(first);
     }
     return by_class;
@@ -120,7 +115,8 @@ std::optional<std::size_t> class_marked_by(const std::vector<float>& by_class) {
 }
 
 /// The columns that recode the labels one to one, alone or as a one-hot set.
-Indices find_label_copies(const FeatureTable& table, const Indices& columns, bool has_categories) {
+Indices find_label_copies(const RawTable& raw, const Indices& columns, bool has_categories) {
+  const FeatureTable& table = raw.table;
   const RowClasses classes(table.labels);
   if (!classes.can_judge()) return {};
 
@@ -131,11 +127,15 @@ Indices find_label_copies(const FeatureTable& table, const Indices& columns, boo
   for (const int column : columns) {
     const ColumnValues values = table.features.col(column);
     const auto by_class = classes.values_in(values);
+    const bool has_allowed_blanks = values.hasNaN() && !raw.problems.contains(column);
+    if (!by_class && has_allowed_blanks && recodes_labels(values, table.labels)) {
+      copies.push_back(column);
+      continue;
+    }
+
     any_varies = any_varies || !by_class;
     if (!by_class) continue;
-    if (values.hasNaN()) {
-      if (recodes_labels(values, table.labels)) copies.push_back(column);
-    } else if (std::set(by_class->begin(), by_class->end()).size() == classes.size()) {
+    if (std::set(by_class->begin(), by_class->end()).size() == classes.size()) {
       copies.push_back(column);
     } else if (const auto one = class_marked_by(*by_class)) {
       one_hot.push_back(column);
@@ -174,13 +174,10 @@ bool recodes_labels(const Eigen::VectorXf& values, const Strings& labels) {
 }
 
 void find_non_features(RawTable& raw, bool has_categories) {
-  // A value that cannot be read is an error, whatever the rest of its column looks like.
-  const auto is_faulty = [&](int column) { return raw.problems.contains(column); };
-  if (std::ranges::any_of(remaining_columns(raw), is_faulty)) return;
-
   const FeatureTable& table = raw.table;
   for (const int column : remaining_columns(raw)) {
-    if (!table.columns.empty() && is_named_index(table.columns[column], table.features.col(column)))
+    if (table.columns.empty() || raw.problems.contains(column)) continue;
+    if (is_named_index(table.columns[column], table.features.col(column)))
       raw.non_features[column] = NonFeature::index;
   }
 
@@ -191,7 +188,7 @@ void find_non_features(RawTable& raw, bool has_categories) {
   if (counters.size() == unjudged.size() && !has_categories) return;
   for (const int column : counters) raw.non_features[column] = NonFeature::row_numbers;
 
-  for (const int column : find_label_copies(table, remaining_columns(raw), has_categories))
+  for (const int column : find_label_copies(raw, remaining_columns(raw), has_categories))
     raw.non_features[column] = NonFeature::label_copy;
 }
 
