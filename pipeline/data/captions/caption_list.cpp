@@ -23,10 +23,9 @@ namespace {
 constexpr std::string_view kHowToUseBoth = "an experiment file can list the file twice, with `media` for each";
 
 /// The entries of a JSON array go on lines of their own, and so become several captions.
-Manifest read_list(const fs::path& path) {
-  std::string text = decode_captions(read_file(path), path.string());
-  if (extension_of(path) == ".jsonl") text = csv_of_json_lines(text, path.string(), "\n");
-  return {std::move(text), path.string()};
+std::string csv_of_list(const fs::path& path) {
+  const std::string text = decode_captions(read_file(path), path.string());
+  return extension_of(path) == ".jsonl" ? csv_of_json_lines(text, path.string(), "\n") : text;
 }
 
 /// A list's columns by what they hold. Those that identify a row, or give its class, group or split, are in none.
@@ -44,15 +43,18 @@ struct ListColumns {
 };
 
 Indices id_columns_of(const Csv& csv) {
+  const std::array reserved{label_column_of(csv), group_column_of(csv)};
   Indices columns;
   const auto add = [&](std::string_view name) {
-    const std::optional<std::size_t> column = csv.column({name});
-    if (column && column != label_column_of(csv)) columns.push_back(static_cast<int>(*column));
+    for (std::size_t column = 0; column < csv.header().size(); ++column) {
+      if (name_key(csv.header()[column]) == name_key(name) && !contains(reserved, column))
+        columns.push_back(static_cast<int>(column));
+    }
   };
   std::ranges::for_each(kPathColumns, add);
   std::ranges::for_each(std::array{"id", "ids", "id_code", "stem", "name"}, add);
   for (const std::string& name : csv.header()) {
-    if (names_identifier(name) && csv.column({name}) != group_column_of(csv)) add(name);
+    if (names_identifier(name)) add(name);
   }
   return columns;
 }
@@ -190,7 +192,7 @@ ListContent content_of_list(const Manifest& list, const SourceSpec& spec, const 
 
   const bool has_own_files = lists_files_beyond(list, spec.path, main);
   if (has_own_files && !columns.texts.empty()) {
-    fail<UsageError>(
+    fail(
         "{} lists files that are not the main source's, and has the text column {}; say which to read "
         "with {} texts, or images, videos or the like",
         spec.path.string(), quoted_names(csv, {columns.texts}), spec.media_flag());
@@ -214,19 +216,20 @@ ListContent content_of_list(const Manifest& list, const SourceSpec& spec, const 
 
 ListContent content_of_paired_list(const SourceSpec& spec, const Source& main) {
   if (!std::ranges::all_of(spec.features, &RecipePart::has_text_side) || !may_list_captions(spec.path)) return {};
-  try {
-    return content_of_list(read_list(spec.path), spec, main);
-  } catch (const UsageError&) {
-    throw;
-  } catch (const Error&) {
-    return {};  // It is in another format, such as LIBSVM's, or its own reader will say what is wrong.
-  }
+
+  std::optional<Manifest> list;
+  const std::string problem = problem_of([&] { list.emplace(csv_of_list(spec.path), spec.path.string()); });
+  // Such a file is in another format, such as LIBSVM's, or else its own reader will say what is wrong.
+  if (!problem.empty()) return {};
+  return content_of_list(*list, spec, main);
 }
 
 void read_caption_list(Source& source, const Source* main) {
   const fs::path& path = source.spec.path;
-  const Manifest list = read_list(path);
+  const Manifest list(csv_of_list(path), path.string());
   const Csv& csv = list.csv();
+  if (csv.rows() == 0) fail("{} has a header and no rows", path.string());
+
   const ListColumns columns = sort_list_columns(csv);
   const std::optional<std::size_t> id_column = choose_id_column(csv, columns.ids, main);
   if (!id_column && main != nullptr) {

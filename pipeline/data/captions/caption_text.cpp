@@ -92,6 +92,8 @@ void CaptionCollector::add(std::string_view text, Item& item) {
 
 void CaptionCollector::finish(Source& source) const {
   const std::size_t blank = std::erase_if(source.items, [](const Item& item) { return item.inputs.empty(); });
+  if (blank > 0 && source.items.empty()) fail("the captions in {} are all blank", source.spec.path.string());
+
   if (blank > 0)
     source.notes.push_back(fmt::format("left out, being blank: the texts of {}", counted(blank, "item")));
   if (shortened_ > 0) {
