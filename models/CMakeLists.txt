@@ -51,7 +51,6 @@ target_link_libraries(lupi_models PUBLIC lupi_core PRIVATE CURL::libcurl OpenSSL
 
 # Linking LibTorch adds a third of a second to every start, so it lives in a module that is loaded on first use.
 add_library(lupi_torch MODULE torch/interpreter.cpp torch/module.cpp torch/onednn.cpp torch/onednn_backend.cpp
-  torch/sentencepiece_tokenizer.cpp torch/stored_weights.cpp torch/winograd.cpp)
-target_sources(lupi_torch PRIVATE layers/graph.cpp)
+  torch/sentencepiece_tokenizer.cpp torch/stored_weights.cpp torch/winograd.cpp layers/graph.cpp)
 target_link_libraries(lupi_torch PRIVATE lupi_core lupi_plain_backend DNNL::dnnl ${SENTENCEPIECE} ${UTF8PROC})
 add_dependencies(lupi_models lupi_torch)

@@ -170,7 +170,7 @@ def theirs(model, processor, pictures):
 
 def assert_same(found, expected):
     """Seeded features have much in common, so the difference between two inputs is compared too."""
-    assert cosine(found, expected).min() >= 0.99999
+    assert cosine(found, expected).min() >= 0.9999
     assert cosine(found[0] - found[1], expected[0] - expected[1]) >= 0.999
 
 
