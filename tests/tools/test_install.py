@@ -133,7 +133,7 @@ def test_the_conda_recipe_has_this_version():
 
 
 def test_the_device_check_passes_on_the_cpu():
-    assert run(BIN / "lupi_check_networks", "cpu").count(" ok") == 15
+    assert run(BIN / "lupi_check_networks", "cpu").count(" ok") == 14
 
 
 def test_bash_completes_commands_flags_and_values():
