@@ -64,7 +64,7 @@ CASES = {
     "empty.mat": (sparse_mat((900_000, 1000)), "over the limit"),
     "a.csv": ("label" + ",x" * 2_000_000 + "\n", "limit of 1000000 columns"),
     "a.json": ('{"people": ' + "[" * 10**6, "nested deeper"),
-    "a.toml": ("main = " + "[" * 10**6, "depth"),
+    "a.toml": ("main = " + "[" * 10**6, "deeply nested"),
     "a.lupi": (struct.pack("<Q", 2**40), "16 MB"),
 }
 
