@@ -153,10 +153,6 @@ bool hub_network_reads_text(const RecipePart& part) {
 
 }  // namespace
 
-fs::path network_weights(const RecipePart& part, const HubOptions& hub) {
-  return describe_network(part, hub).weights();
-}
-
 std::string embeddable_weights(const RecipePart& part, const HubOptions& hub) {
   const NetworkDescription description = describe_network(part, hub);
   if (!description.source) return read_file(description.weights());

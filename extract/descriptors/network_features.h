@@ -6,10 +6,6 @@
 
 namespace lupi {
 
-/// The file that holds a network's weights: the one that the recipe gives, or else the published one, downloaded if
-/// the hub's cache lacks it. The part must be a network, which is one that declares the option `weights`.
-fs::path network_weights(const RecipePart& part, const HubOptions& hub);
-
 /// The bytes of a file that, given as the part's `weights`, lets it run on pictures with nothing from the hub. A
 /// text tower is left out.
 std::string embeddable_weights(const RecipePart& part, const HubOptions& hub);

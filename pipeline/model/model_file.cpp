@@ -58,8 +58,7 @@ std::string encode_model(const SavedModel& saved, bool embed_weights) {
     if (saved.vocabularies[p])
       std::ranges::move(vocabulary_tensors(*saved.vocabularies[p], prefix), std::back_inserter(tensors));
     if (embed_weights && part.takes_weights()) {
-      const std::string& bytes =
-          networks.emplace_back(read_file(network_weights(part, HubOptions::from_environment())));
+      const std::string& bytes = networks.emplace_back(embeddable_weights(part, HubOptions::from_environment()));
       tensors.push_back({prefix + "network", "U8", {std::ssize(bytes)}, bytes});
     }
     json["recipe"].push_back(entry);
