@@ -11,6 +11,11 @@ struct PoolView {
   double weight = 1;
 };
 
+struct SelfTrainingOptions {
+  double anchor_weight = 1;     ///< How much of the first guess each round adds.
+  Vector likely_proportions{};  ///< If given, these class proportions are tried too, beside equal ones.
+};
+
 /// Soft labels for the unlabelled samples of a pool, by self-training.
 ///
 /// In each round every view predicts each sample from all the others' current labels, so that no sample confirms
@@ -19,7 +24,8 @@ struct PoolView {
 /// are blended by how well the views can predict them.
 ///
 /// `labels` has kUnlabelled for the samples to label. `first_guess` has scores for every sample.
-Matrix pseudo_labels(const std::vector<PoolView>& views, const ClassLabels& labels, const Matrix& first_guess);
+Matrix pseudo_labels(const std::vector<PoolView>& views, const ClassLabels& labels, const Matrix& first_guess,
+                     const SelfTrainingOptions& options = {});
 
 /// Scores with each row centred, and a spread of 1.
 Matrix standard_scores(const Matrix& scores);

@@ -15,8 +15,10 @@ constexpr std::array kStudentPenalties{1.0, 0.1, 10.0};
 
 /// Weights under which the classes weigh the same, however many samples the teacher gave to each.
 Vector class_balanced_weights(const StudentPool& pool, const TeacherOutput& taught) {
+  constexpr double kLeastClassWeight = 0.5;  // A class that only has a name may have been given no sample.
   const Matrix soft_labels = taught.targets + taught.prior_scores;
-  const Vector balance = soft_labels * (soft_labels.transpose() * pool.weights()).cwiseInverse();
+  const Vector balance =
+      soft_labels * (soft_labels.transpose() * pool.weights()).cwiseMax(kLeastClassWeight).cwiseInverse();
   return pool.weights().cwiseProduct(balance / balance.mean());
 }
 
@@ -45,12 +47,17 @@ class Student {
     if (in_pool.size() < prepared.labels().size())
       scores = model(taught).scores(take(prepared.set().main.x, take(prepared.labelled(), samples)));
 
-    const Matrix left_out = ridge_.leave_one_out(taught.targets) + taught.prior_scores;
+    const Matrix left_out = left_out_scores(taught);
     for (Index i = 0; i < scores.rows(); ++i) {
       const auto found = std::ranges::lower_bound(in_pool, samples[i]);
       if (found != in_pool.end() && *found == samples[i]) scores.row(i) = left_out.row(found - in_pool.begin());
     }
     return scores;
+  }
+
+  /// What it would say of each member of the pool if it had not seen that one.
+  Matrix left_out_scores(const TeacherOutput& taught) const {
+    return ridge_.leave_one_out(taught.targets) + taught.prior_scores;
   }
 
  private:
@@ -102,9 +109,37 @@ std::string describe_student(const StudentPool& pool, const TeacherInputs& input
                              double penalty) {
   const TrainingSet& set = pool.prepared().set();
   std::string settings = fmt::format("ridge={} unlabelled={}", penalty, pool.unlabelled_count());
-  if (inputs.twins && set.has_real_pairs()) settings += fmt::format(" twins={:.2f}", taught.twin_weight);
+  if (inputs.twins && set.teacher) settings += fmt::format(" teacher={:.2f}", taught.guide_weights.network);
+  if (inputs.twins && set.class_texts) settings += fmt::format(" names={:.2f}", taught.guide_weights.names);
+  if (inputs.twins && set.has_real_pairs() && !set.paired->repeats_teacher)
+    settings += fmt::format(" twins={:.2f}", taught.twin_weight);
   if (inputs.unpaired && !set.unpaired.empty()) settings += fmt::format(" source={:.2f}", taught.source_weight);
   return settings;
+}
+
+/// Whether a teacher network or the classes' names have labelled most of the pool. Their guesses then say more
+/// about a student than the few true labels do.
+bool guesses_outweigh_labels(const StudentPool& pool, const TeacherOutput& taught) {
+  const Guide::Weights& weights = taught.guide_weights;
+  return std::max(weights.network, weights.names) >= 0.5 && pool.unlabelled_count() > std::ssize(pool.labelled());
+}
+
+/// Chooses the penalty and the temperature by how well each member's guessed class is predicted from the others.
+Fit train_on_guesses(const StudentPool& pool, const TeacherInputs& inputs, const TeacherOutput& taught,
+                     const Vector& weights) {
+  constexpr std::array kPenalties{1.0, 0.1, 0.3, 3.0, 10.0};  // The first is the default.
+  std::vector<Model> models;
+  std::vector<Matrix> left_out;
+  for (const double penalty : kPenalties) {
+    const Student student(pool, weights, penalty);
+    models.push_back(student.model(taught));
+    left_out.push_back(student.left_out_scores(taught));
+  }
+
+  const auto [best, calibration] = choose_student(left_out, row_argmax(taught.targets + taught.prior_scores));
+  Fit fit{.model = std::move(models[best]), .settings = describe_student(pool, inputs, taught, kPenalties[best])};
+  fit.model.inverse_temperature = calibration.inverse_temperature;
+  return fit;
 }
 
 }  // namespace
@@ -114,6 +149,7 @@ Fit train_student(const PreparedSet& prepared, const TrainOptions& options, cons
   const PoolTeacher teacher(pool, inputs);
   const TeacherOutput taught = teacher.teach({});
   const Vector weights = class_balanced_weights(pool, taught);
+  if (guesses_outweigh_labels(pool, taught)) return train_on_guesses(pool, inputs, taught, weights);
 
   const Folds folds = tuning_folds(prepared, options);
   if (folds.labels.empty()) {

@@ -3,34 +3,15 @@
 #include "learn/metrics.h"
 
 namespace lupi {
-namespace {
-
-/// The ridge penalty of self-training. Coordinates have a spread of 1, so one value suits every kind of features.
-constexpr double kSmootherPenalty = 1.5;
-
-struct FirstGuess {
-  Matrix scores;
-  double evidence = 0;  ///< That the scores are more than noise, as a log-likelihood ratio.
-};
-
-/// A ridge classifier's scores for every row, learned from the labelled rows.
-FirstGuess first_guess(const Matrix& z, const ClassLabels& labels, int classes) {
-  const RowNumbers known = indices_where(std::ssize(labels), [&](int i) { return labels[i] != kUnlabelled; });
-  const ClassLabels known_labels = take(labels, known);
-  const Matrix x = take(z, known);
-  const Matrix targets = one_hot(known_labels, classes);
-
-  const Evidence evidence = linear_evidence(x, targets);
-  const Ridge ridge(x, balancing_weights(known_labels, classes), evidence.penalty);
-  return {.scores = ridge.fit(targets).scores(z), .evidence = evidence.log_ratio};
-}
-
-}  // namespace
 
 PoolTeacher::PoolTeacher(const StudentPool& pool, const TeacherInputs& inputs)
     : pool_(pool), main_smoother_(pool.coordinates().z(), pool.weights(), kSmootherPenalty) {
-  if (inputs.unpaired) transfer_.emplace(pool.prepared(), pool.coordinates().map(), inputs.private_weight);
+  const TrainingSet& set = pool.prepared().set();
+  const bool every_class_labelled = class_counts(pool.labels(), pool.classes()).minCoeff() > 0;
+  if (inputs.unpaired && every_class_labelled)
+    transfer_.emplace(pool.prepared(), pool.coordinates().map(), inputs.private_weight);
   if (inputs.twins) twins_ = twin_view_of(pool);
+  if (inputs.twins && (set.teacher || set.class_texts)) guide_.emplace(pool, main_smoother_);
 }
 
 std::optional<PoolTeacher::TwinView> PoolTeacher::twin_view_of(const StudentPool& pool) {
@@ -77,28 +58,20 @@ TeacherOutput PoolTeacher::teach(const SampleNumbers& hidden) const {
     const double relative_to_main = output.twin_weight / (1 - output.twin_weight);
     views.push_back({.smoother = &twins_->smoother, .rows = twins_->members, .weight = relative_to_main});
   }
-  output.targets = pseudo_labels(views, labels, guess.scores) - output.prior_scores;
+  if (guide_) output.guide_weights = guide_->mix_in(labels, guess, views);
+  const SelfTrainingOptions options =
+      guide_ ? guide_->self_training_options(output.guide_weights) : SelfTrainingOptions();
+  output.targets = pseudo_labels(views, labels, guess.scores, options) - output.prior_scores;
   return output;
 }
 
-double PoolTeacher::link_z_score(const Matrix& main_scores) const {
-  const double correlation = column_correlations(main_scores, twins_->smoother.leave_one_out(main_scores)).mean();
-  return correlation * std::sqrt(main_scores.rows() * (pool_.classes() - 1));
-}
-
 double PoolTeacher::mix_in_twins(const ClassLabels& labels, double main_evidence, Matrix& guess) const {
-  // In standard deviations of chance: a link up to the first could be luck, and the second leaves no doubt.
-  constexpr double kNoTrustBelow = 2;
-  constexpr double kFullTrustFrom = 5;
-
   const Indices& paired = twins_->members;
   const Matrix main_scores = take(guess, paired);
-  const double link = link_z_score(main_scores);
   const ClassLabels twin_labels = take(labels, paired);
 
   // Fully trusted twins start level with the main view.
-  const double trust = std::clamp((link - kNoTrustBelow) / (kFullTrustFrom - kNoTrustBelow), 0.0, 1.0);
-  double weight = trust / 2;
+  double weight = trust_in_view(twins_->smoother, main_scores) / 2;
   const bool can_guess = weight > 0 && class_counts(twin_labels, pool_.classes()).minCoeff() > 0;
   if (!can_guess) return weight;
 

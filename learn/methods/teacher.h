@@ -1,14 +1,13 @@
 #pragma once
 
-#include "learn/methods/pseudo_labels.h"
-#include "learn/methods/student_pool.h"
+#include "learn/methods/guide.h"
 #include "learn/methods/transfer.h"
 
 namespace lupi {
 
 /// What a teacher may read besides the labelled samples' main view, where the training set has it.
 struct TeacherInputs {
-  bool twins = false;
+  bool twins = false;  ///< A teacher network and class texts too.
   bool unpaired = false;
   bool unlabelled = true;
   double private_weight = 0.5;  ///< DomainTransfer's rho.
@@ -21,6 +20,7 @@ struct TeacherOutput {
   Matrix prior_scores{};         ///< Zero without a prior.
   double twin_weight = 0;        ///< From 0 to 1.
   double source_weight = 0;      ///< Of the most trusted unpaired source, from 0 to 1.
+  Guide::Weights guide_weights{};
 };
 
 /// Labels a pool: makes a first guess from the labelled samples, in every view that it may read, and refines that
@@ -43,10 +43,6 @@ class PoolTeacher {
 
   static std::optional<TwinView> twin_view_of(const StudentPool& pool);
 
-  /// How well the twins predict the main view's scores of their samples, in standard deviations of chance. Twins
-  /// that cannot do that are not about those samples.
-  double link_z_score(const Matrix& main_scores) const;
-
   /// Mixes the twins' own first guess into `guess`, and returns the weight that they earned.
   double mix_in_twins(const ClassLabels& labels, double main_evidence, Matrix& guess) const;
 
@@ -54,6 +50,7 @@ class PoolTeacher {
   Ridge main_smoother_;
   std::optional<DomainTransfer> transfer_;
   std::optional<TwinView> twins_;
+  std::optional<Guide> guide_;
 };
 
 }  // namespace lupi
