@@ -2,7 +2,7 @@ find_package(Catch2 3 REQUIRED)
 
 add_executable(lupi_tests
   core/csv_test.cpp core/option_table_test.cpp core/safetensors_test.cpp core/text_test.cpp
-  learn/bottleneck_test.cpp learn/divergence_test.cpp learn/hinge_test.cpp learn/methods_test.cpp
+  learn/bottleneck_test.cpp learn/divergence_test.cpp learn/guide_test.cpp learn/hinge_test.cpp learn/methods_test.cpp
   learn/privileged_test.cpp learn/requirements_test.cpp learn/splits_test.cpp)
 target_link_libraries(lupi_tests PRIVATE lupi_learn Catch2::Catch2WithMain)
 add_test(NAME unit COMMAND lupi_tests)

@@ -47,14 +47,18 @@ Guide::Weights Guide::mix_in(const ClassLabels& labels, FirstGuess& guess, std::
   Weights weights;
   if (network_smoother_) weights.network = mix_in_network(labels, guess);
   if (weights.network > 0) add_network_view(weights.network, views);
-  if (name_scores_.size() > 0) weights.names = mix_in_names(labels, guess.scores);
+  if (name_scores_.size() == 0) return weights;
+
+  weights.names = mix_in_names(labels, guess.scores);
+  weights.names_find_every_class = names_find_every_class(labels);
   return weights;
 }
 
 SelfTrainingOptions Guide::self_training_options(const Weights& weights) const {
   if (weights.network == 0 && weights.names == 0) return {};
   return {.anchor_weight = kGuidedAnchorWeight,
-          .likely_proportions = weights.names >= kLeastWeightForProportions ? proportions_by_name_ : Vector()};
+          .likely_proportions = weights.names >= kLeastWeightForProportions ? proportions_by_name_ : Vector(),
+          .trusts_proportions = weights.names_find_every_class};
 }
 
 void Guide::add_network_view(double weight, std::vector<PoolView>& views) const {
@@ -73,8 +77,22 @@ double Guide::mix_in_network(const ClassLabels& labels, FirstGuess& guess) const
   const FirstGuess own = first_guess(network_z_, labels, pool_.classes());
   const double odds = kTeacherOdds * (own.evidence + 1) / (guess.evidence + 1);
   const double weight = trust_in_view(*network_smoother_, guess.scores) * fraction_of_odds(odds);
-  guess.scores = (1 - weight) * standard_scores(guess.scores) + weight * standard_scores(own.scores);
+
+  // One odd labelled item can mislead any single view, so the first guess leans less on the teacher than later
+  // rounds.
+  const double in_guess = weight * weight;
+  guess.scores = (1 - in_guess) * standard_scores(guess.scores) + in_guess * standard_scores(own.scores);
   return weight;
+}
+
+// A name that means something else, as "wave" may, makes its class look rare. Only a label can tell that apart.
+bool Guide::names_find_every_class(const ClassLabels& labels) const {
+  const ClassLabels guessed = row_argmax(name_scores_);
+  Vector found = Vector::Zero(pool_.classes());
+  for (std::size_t i = 0; i < labels.size(); ++i) {
+    if (labels[i] == guessed[i]) ++found[labels[i]];
+  }
+  return (2 * found.array() > class_counts(labels, pool_.classes()).array()).all();
 }
 
 // The names have not seen the labels, so the labelled samples are a fair test of them.

@@ -13,6 +13,7 @@ class Guide {
   struct Weights {
     double network = 0;
     double names = 0;
+    bool names_find_every_class = false;  ///< In most of its labelled samples.
   };
 
   /// The pool's set must have a teacher or class texts. Keeps a reference to the pool.
@@ -27,6 +28,7 @@ class Guide {
  private:
   double mix_in_network(const ClassLabels& labels, FirstGuess& guess) const;
   double mix_in_names(const ClassLabels& labels, Matrix& guess) const;
+  bool names_find_every_class(const ClassLabels& labels) const;
   void add_network_view(double weight, std::vector<PoolView>& views) const;
 
   const StudentPool& pool_;

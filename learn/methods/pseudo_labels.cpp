@@ -128,8 +128,8 @@ Matrix pseudo_labels(const std::vector<PoolView>& views, const ClassLabels& labe
     for (const double pull : {kStrongPull, kWeakPull}) candidates.push_back(training.guesses(pull, relative_sizes));
   }
 
-  constexpr double kSizeExponentAmongProportions = 0.25;
-  const double size_exponent = targets.size() > 1 ? kSizeExponentAmongProportions : 0;
+  constexpr double kNeutralSizeExponent = 0.25;
+  const double size_exponent = options.trusts_proportions ? kNeutralSizeExponent : 0;
   Matrix merits(1, std::ssize(candidates));
   for (Index c = 0; c < merits.size(); ++c) merits(c) = training.merit(candidates[c], size_exponent);
   const Matrix weights = softmax_rows(merits);

@@ -12,8 +12,9 @@ struct PoolView {
 };
 
 struct SelfTrainingOptions {
-  double anchor_weight = 1;     ///< How much of the first guess each round adds.
-  Vector likely_proportions{};  ///< If given, these class proportions are tried too, beside equal ones.
+  double anchor_weight = 1;         ///< How much of the first guess each round adds.
+  Vector likely_proportions{};      ///< If given, these class proportions are tried too, beside equal ones.
+  bool trusts_proportions = false;  ///< Otherwise equal ones are preferred, unless they fit clearly worse.
 };
 
 /// Soft labels for the unlabelled samples of a pool, by self-training.
