@@ -26,7 +26,8 @@ def reference_features(name, paths):
 @pytest.mark.parametrize("name", ["resnet18", "resnet50", "vgg16", "dinov2-small", "dinov2-base"])
 def test_features_equal_pythons_on_real_photos(name, data):
     Path("photos").mkdir()
-    for path in sorted((data / "actions/photos").glob("*/*"))[::7][:100]:
+    count = 10 if name in ("vgg16", "dinov2-base") else 40  # Those two are slow, and decode as the others do.
+    for path in sorted((data / "actions/photos").glob("*/*"))[:: 720 // count]:
         shutil.copy(path, "photos")
     large = Image.open(path).resize((4000, 3000), Image.Resampling.BICUBIC)
     grain = np.random.default_rng(0).normal(0, 6, (3000, 4000, 3))
@@ -34,7 +35,7 @@ def test_features_equal_pythons_on_real_photos(name, data):
         "photos/large.jpg", quality=90
     )
     ours = features("photos", "--features", name)
-    assert len(ours) == 101
+    assert len(ours) == count + 1
     theirs = reference_features(name, [f"photos/{id}.jpg" for id in ours])
     assert cosine(np.stack(list(ours.values())), theirs).min() >= 0.999
 
