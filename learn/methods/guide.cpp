@@ -18,9 +18,6 @@ constexpr double kLeastWeightOfNeededNames = 0.5;
 /// A good view finds the classes better when self-training holds it only loosely to the first guess.
 constexpr double kGuidedAnchorWeight = 0.4;
 
-/// Names with less weight than this say nothing of the classes' proportions.
-constexpr double kLeastWeightForProportions = 0.4;
-
 double fraction_of_odds(double odds) { return odds / (1 + odds); }
 
 }  // namespace
@@ -56,8 +53,9 @@ Guide::Weights Guide::mix_in(const ClassLabels& labels, FirstGuess& guess, std::
 
 SelfTrainingOptions Guide::self_training_options(const Weights& weights) const {
   if (weights.network == 0 && weights.names == 0) return {};
+  const bool tries_proportions = weights.names_find_every_class || weights.names == 1;  // 1 without labels.
   return {.anchor_weight = kGuidedAnchorWeight,
-          .likely_proportions = weights.names >= kLeastWeightForProportions ? proportions_by_name_ : Vector(),
+          .likely_proportions = tries_proportions ? proportions_by_name_ : Vector(),
           .trusts_proportions = weights.names_find_every_class};
 }
 
