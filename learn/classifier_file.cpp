@@ -66,7 +66,7 @@ Model::Term read_term(const SafetensorsFile& file, const Json& json, const std::
   map.landmarks = file.matrix<Matrix>(prefix + "landmarks");
   map.logistic_scale = json.at("logistic_scale");
 
-  Matrix weights = file.matrix<Matrix>(prefix + "weights");
+  auto weights = file.matrix<Matrix>(prefix + "weights");
   const bool on_twin = json.value("on_twin", false);
   return {.map = std::move(map), .weights = std::move(weights), .on_twin = on_twin};
 }

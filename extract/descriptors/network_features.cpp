@@ -33,10 +33,10 @@ struct PendingPictures {
 
 class NetworkFeatures final : public Extractor {
  public:
-  NetworkFeatures(NetworkDescription description, std::string identity, const PictureOptions& pictures,
+  NetworkFeatures(NetworkDescription description, std::string identity, PictureOptions pictures,
                   ExtractorContext context)
       : description_(std::move(description)),
-        pictures_(pictures),
+        pictures_(std::move(pictures)),
         context_(std::move(context)),
         identity_(std::move(identity)) {}
 

@@ -94,6 +94,7 @@ std::vector<CheckedNetwork> small_networks() {
                                                      {"vit", transformer}};
 
   std::vector<CheckedNetwork> networks;
+  networks.reserve(configs.size());
   for (const auto& [family, config] : configs)
     networks.push_back(
         {.name = family, .graph = family_named(family).describe({.config = config, .picture_side = kSide})});

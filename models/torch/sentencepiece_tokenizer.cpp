@@ -65,7 +65,8 @@ bool is_white_space(char32_t character) {
 /// Without ASCII punctuation, and with a space for any white space. SentencePiece then merges runs of spaces.
 std::u32string plain_words(std::u32string text) {
   constexpr std::u32string_view kPunctuation = UR"(!"#$%&'()*+,-./:;<=>?@[\]^_`{|}~)";
-  std::erase_if(text, [&](char32_t character) { return kPunctuation.find(character) != kPunctuation.npos; });
+  std::erase_if(text,
+                [&](char32_t character) { return kPunctuation.find(character) != std::u32string_view::npos; });
   std::ranges::replace_if(text, is_white_space, U' ');
   return text;
 }

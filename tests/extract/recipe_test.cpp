@@ -55,8 +55,8 @@ TEST_CASE("a recipe's options are read as typed values") {
 
 TEST_CASE("every option that shapes a feature changes its cache key") {
   for (const ExtractorType& type : extractor_types()) {
-    // An exported network needs a real file, and is checked in test_exported.py.
-    if (contains(type.reads, InputKind::table) || type.name == "exported") continue;
+    // An exported network needs a real file, and is checked in test_exported.py; hub: is in test_hub_recipe.py.
+    if (contains(type.reads, InputKind::table) || type.name == "exported" || type.name == "hub") continue;
     const RecipePart usual = parse_recipe(type.name + (type.name == "caffenet" ? ":weights=/first" : ""))[0];
     for (const Option& option : type.options) {
       // Pooling comes after the cache; a vocabulary counts by its content.
