@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "core/error.h"
+#include "core/spelling.h"
 
 namespace lupi {
 namespace {
@@ -139,6 +140,16 @@ bool natural_less(std::string_view left, std::string_view right) {
     }
   }
   return a.empty() != b.empty() ? a.empty() : left < right;
+}
+
+std::optional<std::string> slip_for(std::string_view name, const Strings& known) {
+  constexpr std::size_t kLengthForTwoSlips = 5;
+  const std::size_t most = name.size() < kLengthForTwoSlips ? 1 : 2;
+  for (const std::string& one : known) {
+    const bool same_letters = std::ranges::is_permutation(lower(name), lower(one));
+    if (same_letters || edit_distance(lower(name), lower(one)) <= most) return one;
+  }
+  return std::nullopt;
 }
 
 void fail_unknown(std::string_view what, std::string_view name, const Strings& known) {

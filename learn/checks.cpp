@@ -39,6 +39,7 @@ void check_labels(const ClassLabels& labels, Index rows, int lowest, int classes
 void check_main_view(const TrainingSet& set) {
   constexpr std::string_view kName = "main view";
   check_view(set.main, kName);
+  if (set.main.x.rows() == 0) fail("training needs some samples, and has none");
   if (set.classes < 2) fail("training needs two classes or more, and has {}", set.classes);
   check_labels(set.labels, set.main.x.rows(), kUnlabelled, set.classes, kName);
 

@@ -95,6 +95,17 @@ Predictions predict_own_items(const LearningData& data, const Classifier& classi
           .probabilities = class_probabilities(classifier, data.dataset.main, own)};
 }
 
+/// A warning if a class that has only a name was found in no item, so that the student saw nothing of it.
+Strings unlearned_classes(const Predictions& predictions, const Catalog& catalog) {
+  const Indices counts = predicted_counts(predictions);
+  Indices unlearned = catalog.named_only;
+  std::erase_if(unlearned, [&](int c) { return counts[c] > 0; });
+  if (unlearned.empty()) return {};
+  return {fmt::format(
+      "no item seems to be of these classes, so the model has not learned them: {}; add some items of each",
+      some_of(take(catalog.classes, unlearned)))};
+}
+
 void learn(const Plan& plan, const CopySets& copies, RunResult& result, const RunContext& run) {
   result.data =
       assemble(result.catalog, result.features, result.teacher, copies, plan.config.data.pair_within_class);
@@ -106,6 +117,8 @@ void learn(const Plan& plan, const CopySets& copies, RunResult& result, const Ru
   if (run.last < Stage::train) return;
   result.model = train_saved_model(result, run);
   result.predictions = predict_own_items(*result.data, result.model->classifier);
+  std::ranges::move(unlearned_classes(result.predictions, result.catalog),
+                    std::back_inserter(result.assessment->warnings));
 }
 
 void check_run_options(const RunContext& run) {

@@ -9,6 +9,16 @@
 namespace lupi {
 namespace {
 
+/// Where nothing was tested, how the saved model divides the items is all that shows whether it makes sense.
+std::vector<Strings> count_table(const RunResult& result) {
+  if (!result.model || !result.catalog.class_texts || !result.assessment->evaluation.trials.all.empty()) return {};
+  std::vector<Strings> rows{{"class", "items predicted"}};
+  const Indices counts = predicted_counts(result.predictions);
+  for (std::size_t c = 0; c < counts.size(); ++c)
+    rows.push_back({result.catalog.classes[c], std::to_string(counts[c])});
+  return rows;
+}
+
 bool would_gain_from_a_teacher(const RunResult& result) {
   constexpr std::size_t kFewLabelsPerClass = 20;
   const Catalog& catalog = result.catalog;
@@ -60,7 +70,7 @@ void show_results(const RunResult& result, Observer& observer) {
   if (const auto& test = findings.friedman)
     fmt::print("\nFriedman p = {:.2g}; Nemenyi's critical difference is {:.2f} ranks.\n", test->p,
                test->critical_difference);
-  for (const std::vector<Strings>& table : {source_table(result), deployment_table(result)}) {
+  for (const std::vector<Strings>& table : {source_table(result), deployment_table(result), count_table(result)}) {
     if (!table.empty()) fmt::print("\n{}", aligned(table));
   }
   fmt::print("\n{}\n", result.assessment->verdict.explanation);

@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "core/random.h"
+#include "core/spelling.h"
 #include "learn/metrics.h"
 #include "pipeline/data/classes.h"
 #include "pipeline/data/hashing.h"
@@ -133,8 +134,12 @@ Strings with_named_classes(Strings classes, Strings names, const Descriptions& d
   if (classes.empty() && names.empty()) {
     for (const auto& [name, text] : descriptions) names.push_back(name);
   }
+  Strings unnamed = classes;
+  std::erase_if(unnamed, [&](const std::string& one) { return find_class(one, names).has_value(); });
   for (const std::string& name : names) {
-    if (!find_class(name, classes)) classes.push_back(name);
+    if (find_class(name, classes)) continue;
+    if (const auto meant = slip_for(name, unnamed)) fail_unknown("class", name, {*meant});
+    classes.push_back(name);
   }
   std::ranges::sort(classes, natural_less);
   return classes;
@@ -144,10 +149,14 @@ Strings with_named_classes(Strings classes, Strings names, const Descriptions& d
 /// were chosen from a file that may well describe more.
 Descriptions matched_descriptions(const Descriptions& descriptions, const Strings& classes,
                                   const DataOptions& data) {
+  Strings undescribed = classes;
+  for (const auto& [name, text] : descriptions) std::erase(undescribed, find_class(name, classes).value_or(""));
+
   Descriptions matched;
   for (const auto& [name, text] : descriptions) {
     const std::optional<std::string> found = find_class(name, classes);
-    if (!found && data.classes.empty()) fail_unknown("class in " + data.descriptions.string(), name, classes);
+    if (!found && (data.classes.empty() || slip_for(name, undescribed)))
+      fail_unknown("class in " + data.descriptions.string(), name, classes);
     if (found) matched.emplace_back(*found, text);
   }
   return matched;
@@ -162,8 +171,10 @@ Strings settle_main_classes(Catalog& catalog, const DataOptions& data, int seed,
   const Strings all = reads_texts ? with_named_classes(labelled, data.classes, descriptions) : labelled;
   if (all != labelled) match_classes(main, all);  // Test items may be of the new classes.
   if (all.empty() && !data.classes.empty() && input_kind(main.media) != InputKind::table) {
-    fail<UsageError>("{} has no labels; to learn these classes from their names, add --teacher {}",
-                     main.spec.path.string(), kSuggestedTeacher);
+    fail<UsageError>(
+        "{} has no labels; to learn these classes from their names, give a teacher that reads them, such as "
+        "--teacher {}",
+        main.spec.path.string(), kSuggestedTeacher);
   }
 
   catalog.classes = choose_classes(all, data, seed);
@@ -226,9 +237,13 @@ Catalog scan(const DataOptions& data, int seed, Cache& cache, Observer& observer
 
   for (Source& source : catalog.sources) hash_inputs(source, cache, observer);
   if (!data.teacher.empty()) catalog.teacher = teacher_source(main, data.teacher);
+  if (to_string(data.teacher) == to_string(main.recipe))
+    main.notes.emplace_back(
+        "the teacher is the main network itself, so it knows nothing that the student does not");
   if (text_side && !catalog.classes.empty()) {
-    catalog.class_texts = class_text_source(catalog.classes, matched_descriptions(descriptions, all_classes, data),
-                                            text_recipe[*text_side]);
+    const Descriptions matched = matched_descriptions(descriptions, all_classes, data);
+    if (!matched.empty()) main.notes.push_back(counted(matched.size(), "description") + " read in place of names");
+    catalog.class_texts = class_text_source(catalog.classes, matched, text_recipe[*text_side]);
     hash_inputs(*catalog.class_texts, cache, observer);
   }
   return catalog;

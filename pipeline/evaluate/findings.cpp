@@ -42,6 +42,8 @@ class Comparison {
       result.interval = bootstrap(variant, *other);
     } else if (trials_.repeats > 1) {
       result.interval = corrected_interval(differences, test_groups_ / training_groups_);
+      // With few repeats, Student's t reaches beyond what any gain can be.
+      result.interval = {.low = std::max(result.interval->low, -1.0), .high = std::min(result.interval->high, 1.0)};
     }
     return result;
   }

@@ -111,10 +111,13 @@ void check_classes(const Catalog& catalog, const TrialOptions& options) {
   if (contains(options.train_per_class, 0) && !catalog.class_texts && !catalog.classes.empty())
     fail<UsageError>("--train-per-class 0 needs a network that reads the class names, such as --teacher {}",
                      kSuggestedTeacher);
+  if (options.tasks == TaskKind::one_vs_one && !catalog.named_only.empty())
+    fail<UsageError>("--tasks one-vs-one needs labels of every class, to find each pair's items");
   if (catalog.classes.size() >= 2) return;
 
-  if (catalog.classes.empty() && catalog.teacher_reads_texts())
-    fail<UsageError>("{} has no labels; name its classes with --classes A,B,C", catalog.main().spec.path.string());
+  if (catalog.classes.size() == catalog.named_only.size() && catalog.teacher_reads_texts())
+    fail<UsageError>("{} has no labels; name two or more classes with --classes A,B,C",
+                     catalog.main().spec.path.string());
   fail(
       "{} has {}, and learning needs two: give the folder that holds the class folders, a `label` column, or "
       "--label REGEX",

@@ -24,7 +24,8 @@ std::string likely_reason(const Dataset& data, const Split& split, const Variant
                        percent_text(main_only_accuracy));
   if (recommended.over_main_only->mean > kPromisingGain && recommended.over_placebo->mean > kPromisingGain)
     return "there are too few labels or repeats to tell a gain of this size from chance";
-  if (privileged_view.held_out_accuracy < main_only_accuracy - kWeakTeacherDeficit && !same_space) {
+  if (privileged_view.held_out_accuracy < main_only_accuracy - kWeakTeacherDeficit && !same_space &&
+      !data.teacher) {
     return fmt::format(
         "the teacher is weak, with about {:.0f}% from the privileged view against {:.0f}% from the main one",
         100 * privileged_view.held_out_accuracy, 100 * main_only_accuracy);

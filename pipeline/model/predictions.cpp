@@ -8,6 +8,12 @@ Matrix class_probabilities(const Classifier& classifier, const ItemFeatures& fea
   return classifier.model.probabilities(score_items(classifier.model, features, items));
 }
 
+Indices predicted_counts(const Predictions& predictions) {
+  Indices counts(predictions.classes.size());
+  for (const int best : row_argmax(predictions.probabilities)) ++counts[best];
+  return counts;
+}
+
 std::string predictions_csv(const Predictions& predictions, double min_score) {
   std::string text = "id,label,score\n";
   for (Index i = 0; i < predictions.probabilities.rows(); ++i) {

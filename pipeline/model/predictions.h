@@ -14,6 +14,9 @@ struct Predictions {
 /// A row for each of these items.
 Matrix class_probabilities(const Classifier& classifier, const ItemFeatures& features, const Indices& items);
 
+/// How many items have each class as their most probable.
+Indices predicted_counts(const Predictions& predictions);
+
 /// `id,label,score`. A label whose probability is below `min_score` is left empty.
 std::string predictions_csv(const Predictions& predictions, double min_score);
 

@@ -105,6 +105,18 @@ def test_a_class_may_have_a_name_and_no_label(discs):
     assert "blue disc" in lupi("run", "partly", *STUDENT, *classes, status=2).stderr
 
 
+def test_a_slip_in_a_name_is_no_new_class(discs):
+    slip = lupi("scan", discs, *TEACHER, "--classes", "RedDisk,green_disc", status=2)
+    assert "did you mean 'RedDisc'" in slip.stderr
+
+
+def test_a_named_class_that_is_not_in_the_pile_is_reported(discs):
+    pile(discs)
+    classes = ("--classes", ",".join([*COLOURS, "giraffe"]))
+    assert "has not learned them: giraffe" in lupi("train", "pile", *TEACHER, *classes, "-o", "out").stderr
+    assert "one-vs-one" in lupi("run", "pile", *TEACHER, *classes, "--tasks", "one-vs-one", status=2).stderr
+
+
 def test_the_test_items_do_not_shape_the_model(discs):
     shutil.copytree(discs, "train")
     for name, chosen in (("one", 0), ("other", 1)):
