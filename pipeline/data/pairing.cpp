@@ -48,6 +48,19 @@ Lookup lookup_by(const Source& source, const Key& key) {
   return lookup;
 }
 
+/// The main item whose id ends as the twin's does, if no other item on either side has that ending.
+std::optional<int> unique_namesake(const Item& twin, const Source& main, const Lookup& main_names,
+                                   const Lookup& twin_names, bool names_repeat) {
+  const auto same = main_names.find(last_part(twin.id));
+  if (same == main_names.end() || same->second.size() != 1 || twin_names.at(same->first).size() != 1)
+    return std::nullopt;
+
+  const std::string& label = main.items[same->second[0]].label;
+  const bool classes_differ = !label.empty() && !twin.label.empty() && label != twin.label;
+  if (names_repeat && classes_differ) return std::nullopt;
+  return same->second[0];
+}
+
 /// Tries three rules in turn: the same id, spelt ever more loosely; the same unique last part; the same capture.
 std::vector<Indices> pair_by_name(const Source& main, const Source& twins) {
   constexpr std::array kIdForms{exact_id, id_without_extension, loose_id};
@@ -77,12 +90,7 @@ std::vector<Indices> pair_by_name(const Source& main, const Source& twins) {
       if (same != by_bare_id.end()) return same->second;
     }
 
-    const auto same_name = by_name.find(last_part(twin.id));
-    if (same_name != by_name.end() && same_name->second.size() == 1 &&
-        twin_names.at(same_name->first).size() == 1) {
-      const std::string& label = main.items[same_name->second[0]].label;
-      if (!names_repeat || label.empty() || twin.label.empty() || label == twin.label) return same_name->second;
-    }
+    if (const auto namesake = unique_namesake(twin, main, by_name, twin_names, names_repeat)) return {*namesake};
 
     const auto same = by_capture.find(capture(twin.id));
     return same != by_capture.end() && !same->first.empty() ? same->second : Indices();

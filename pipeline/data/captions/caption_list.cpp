@@ -121,7 +121,8 @@ std::optional<std::size_t> choose_id_column(const Csv& csv, const Indices& candi
 
   const ItemNames names(*main);
   return std::ranges::max(candidates, {}, [&](int column) {
-    return indices_where(csv.rows(), [&](int row) { return names.has(csv.text(row, column)); }).size();
+    return indices_where(static_cast<Index>(csv.rows()), [&](int row) { return names.has(csv.text(row, column)); })
+        .size();
   });
 }
 
