@@ -128,6 +128,7 @@ Json text_features(const Json& request) {
   std::vector<Input> inputs;
   for (const Json& text : request["texts"]) inputs.push_back({.kind = InputKind::text, .text = text});
   std::vector<Job> jobs;
+  jobs.reserve(inputs.size());
   for (const Input& input : inputs) jobs.push_back({.extractor = extractor.get(), .input = &input});
 
   Json rows;
