@@ -22,7 +22,7 @@ def test_a_run_writes_its_files_and_its_experiment_repeats_it(drawn):
         "run", drawn / "photos", "--paired", drawn / "boxes", "--unpaired", drawn / "clipart", *options, "-o", "out"
     )
     methods = summary("out")["methods"]
-    assert set(methods) == {"svm", "auto/main-only"} | {
+    assert set(methods) == {"svm", "auto/main-only", "auto/without-boxes", "auto/without-clipart"} | {
         name + control for name in ("svm-mmd", "lmibpi", "auto") for control in ("", "/placebo")
     }
     accuracies = [float(row["accuracy"]) for row in results("out") if row["method"] == "auto"]
