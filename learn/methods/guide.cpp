@@ -35,9 +35,10 @@ Guide::Guide(const StudentPool& pool, const Ridge& main_smoother) : pool_(pool) 
 
   if (!set.class_texts) return;
   name_scores_ = name_scores(set, pool.rows());
-  proportions_by_name_ = likely_proportions(name_scores_);
-  labels_by_name_ = pseudo_labels(views, ClassLabels(pool.rows().size(), kUnlabelled), name_scores_,
-                                  self_training_options({.names = 1}));
+  labels_by_name_ =
+      pseudo_labels(views, ClassLabels(pool.rows().size(), kUnlabelled), name_scores_,
+                    {.anchor_weight = kGuidedAnchorWeight, .likely_proportions = likely_proportions(name_scores_)});
+  proportions_by_name_ = likely_proportions(name_scores_.bottomRows(pool.unlabelled_count()));
 }
 
 Guide::Weights Guide::mix_in(const ClassLabels& labels, FirstGuess& guess, std::vector<PoolView>& views) const {
@@ -90,7 +91,8 @@ bool Guide::names_find_every_class(const ClassLabels& labels) const {
   for (std::size_t i = 0; i < labels.size(); ++i) {
     if (labels[i] == guessed[i]) ++found[labels[i]];
   }
-  return (2 * found.array() > class_counts(labels, pool_.classes()).array()).all();
+  const Eigen::ArrayXd counts = class_counts(labels, pool_.classes());
+  return counts.sum() > 0 && (2 * found.array() > counts || counts == 0).all();
 }
 
 // The names have not seen the labels, so the labelled samples are a fair test of them.

@@ -13,7 +13,7 @@ class Guide {
   struct Weights {
     double network = 0;
     double names = 0;
-    bool names_find_every_class = false;  ///< In most of its labelled samples.
+    bool names_find_every_class = false;  ///< Of those that have labels, in most of its samples.
   };
 
   /// The pool's set must have a teacher or class texts. Keeps a reference to the pool.
@@ -35,8 +35,8 @@ class Guide {
   Matrix network_z_;
   std::optional<Ridge> network_smoother_;
   Matrix name_scores_;
-  Vector proportions_by_name_;
-  Matrix labels_by_name_;  ///< Soft labels from self-training on the names alone.
+  Vector proportions_by_name_;  ///< Among the unlabelled samples.
+  Matrix labels_by_name_;       ///< Soft labels from self-training on the names alone.
 };
 
 }  // namespace lupi

@@ -117,9 +117,10 @@ std::string describe_student(const StudentPool& pool, const TeacherInputs& input
   return settings;
 }
 
-/// Whether a teacher network or the classes' names have labelled most of the pool. Their guesses then say more
-/// about a student than the few true labels do.
+/// Whether a teacher network or the classes' names have labelled most of the pool, or all of some class. Their
+/// guesses then say more about a student than the few true labels do.
 bool guesses_outweigh_labels(const StudentPool& pool, const TeacherOutput& taught) {
+  if (class_counts(pool.labels(), pool.classes()).minCoeff() == 0) return true;
   const Guide::Weights& weights = taught.guide_weights;
   return std::max(weights.network, weights.names) >= 0.5 && pool.unlabelled_count() > std::ssize(pool.labelled());
 }
