@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from tests.support import features, lupi, write
+from tests.support import QUICK, features, lupi, write
 
 WIDTH, HEIGHT = 200, 100
 BOX = (60, 20, 140, 80)  # Left, top, right and bottom, in pixels.
@@ -195,7 +195,13 @@ def test_other_text_beside_pictures_is_no_annotation():
     write("beside/_classes.csv", "filename,cat,dog\na.png,1,0\n")
     for name in "ab":
         save_picture(f"beside/cat/{name}.png")
-    assert "(boxes)" not in lupi("scan", "main", "--paired", "beside").stdout
+    assert "1 caption file" in lupi("scan", "main", "--paired", "beside", status=1).stderr
+    assert (
+        "(boxes)"
+        not in lupi(
+            "scan", "main", "--paired", "beside", "--features", QUICK, "--privileged-features", QUICK
+        ).stdout
+    )
     write("beside/cat/a.txt", "0 0.5 0.5 0.4 0.6\n")
     write("beside/cat/b.txt", "0 0.5 0.5 0.4 0.6\n")
     assert "(boxes)" in lupi("scan", "main", "--paired", "beside").stdout
