@@ -25,7 +25,7 @@ if(LUPI_VISION)
     foreach(target lupi_core lupi_extract lupi_models lupi_pipeline)
       target_compile_options(${target} PRIVATE -fsanitize=fuzzer-no-link)
     endforeach()
-    add_executable(lupi_fuzz)
+    add_executable(lupi_fuzz ../pipeline/cli/sbatch_options.cpp)
     target_link_libraries(lupi_fuzz PRIVATE lupi_fuzz_targets -fsanitize=fuzzer)
   endif()
 
