@@ -15,24 +15,6 @@ struct Dinov2Kind {
   bool has_registers = false;
 };
 
-Value dinov2_embeddings(Graph& graph, const NetworkConfig& config, const std::string& prefix, bool has_registers) {
-  const Extent width = config.size("hidden_size");
-  const Extent patch = config.size("patch_size");
-  const Extent stored_side = config.size("image_size") / patch;
-  const std::string module = prefix + "embeddings.";
-  const Affine projection = weight_and_bias(module + "patch_embeddings.projection", {width, 3, patch, patch});
-  const Parameter positions{.name = module + "position_embeddings",
-                            .shape = {1 + stored_side * stored_side, width}};
-
-  ClassToken learned{.token = {.name = module + "cls_token", .shape = {width}}, .positions = positions};
-  if (has_registers)
-    learned.registers = {.name = module + "register_tokens", .shape = {config.size("num_register_tokens"), width}};
-
-  Value x = graph.convolution(graph.pictures(), {.affine = projection, .window = {.side = patch, .stride = patch}});
-  x = graph.patch_tokens(x, positions, stored_side, /*antialiases=*/has_registers);
-  return graph.class_token(x, learned);
-}
-
 /// SwiGLU has three matrices where an MLP has two, so it gets two thirds of the width, up to a multiple of eight.
 Extent swiglu_width(Extent mlp_width) {
   constexpr Extent kMultiple = 8;
@@ -59,7 +41,7 @@ Graph describe_dinov2_kind(const NetworkVariant& variant, const Dinov2Kind& kind
   names.mlp_scale = "layer_scale2.lambda1";
 
   Graph graph(variant.picture_side);
-  const Value tokens = dinov2_embeddings(graph, config, prefix, kind.has_registers);
+  const Value tokens = vit_embeddings(graph, config, prefix, kind.has_registers);
   const Value class_token = transformer_encoder(graph, tokens, names, options);
   graph.layer_norm(class_token, prefix + "layernorm", options.norm_epsilon);
   graph.mark_large_so_far();

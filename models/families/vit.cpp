@@ -9,20 +9,6 @@ namespace {
 
 using namespace layers;
 
-Value vit_embeddings(Graph& graph, const NetworkConfig& config, const std::string& prefix) {
-  const Extent width = config.size("hidden_size");
-  const Extent patch = config.size("patch_size");
-  const Extent stored_side = config.size("image_size") / patch;
-  const std::string module = prefix + "embeddings.";
-  const Affine projection = weight_and_bias(module + "patch_embeddings.projection", {width, 3, patch, patch});
-  const Parameter positions{.name = module + "position_embeddings",
-                            .shape = {1 + stored_side * stored_side, width}};
-
-  Value x = graph.convolution(graph.pictures(), {.affine = projection, .window = {.side = patch, .stride = patch}});
-  x = graph.patch_tokens(x, positions, stored_side);
-  return graph.class_token(x, {.token = {.name = module + "cls_token", .shape = {width}}, .positions = positions});
-}
-
 Graph describe_vit(const NetworkVariant& variant) {
   const NetworkConfig config = variant.config.with_defaults({{{"qkv_bias", true}}});  // Early configs lack it.
   const std::string prefix = variant.prefix_if_present("vit.", "embeddings.cls_token");
@@ -39,7 +25,7 @@ Graph describe_vit(const NetworkVariant& variant) {
   names.mlp_output = "output.dense";
 
   Graph graph(variant.picture_side);
-  Value x = vit_embeddings(graph, config, prefix);
+  Value x = vit_embeddings(graph, config, prefix, /*has_registers=*/false);
   x = transformer_encoder(graph, x, names, options);
   graph.layer_norm(x, prefix + "layernorm", options.norm_epsilon);
 

@@ -68,6 +68,24 @@ TransformerOptions TransformerOptions::from(const NetworkConfig& config) {
           .norm_epsilon = config.number("layer_norm_eps")};
 }
 
+Value vit_embeddings(Graph& graph, const NetworkConfig& config, const std::string& prefix, bool has_registers) {
+  const Extent width = config.size("hidden_size");
+  const Extent patch = config.size("patch_size");
+  const Extent stored_side = config.size("image_size") / patch;
+  const std::string module = prefix + "embeddings.";
+  const Affine projection = weight_and_bias(module + "patch_embeddings.projection", {width, 3, patch, patch});
+  const Parameter positions{.name = module + "position_embeddings",
+                            .shape = {1 + stored_side * stored_side, width}};
+
+  ClassToken learned{.token = {.name = module + "cls_token", .shape = {width}}, .positions = positions};
+  if (has_registers)
+    learned.registers = {.name = module + "register_tokens", .shape = {config.size("num_register_tokens"), width}};
+
+  Value x = graph.convolution(graph.pictures(), {.affine = projection, .window = {.side = patch, .stride = patch}});
+  x = graph.patch_tokens(x, positions, stored_side, /*antialiases=*/has_registers);
+  return graph.class_token(x, learned);
+}
+
 TransformerNames vit_attention_names(const std::string& prefix) {
   TransformerNames names;
   names.blocks = prefix + "encoder.layer.";

@@ -27,6 +27,9 @@ struct TransformerNames {
   std::string mlp_scale{};
 };
 
+/// The tokens of a picture in DINOv2 and ViT: its patches with their positions, the class token and any registers.
+Value vit_embeddings(Graph& graph, const NetworkConfig& config, const std::string& prefix, bool has_registers);
+
 /// The names that DINOv2 and ViT have in common. `prefix` comes before each.
 TransformerNames vit_attention_names(const std::string& prefix);
 
